@@ -1,0 +1,105 @@
+// Command sparktune turns the telemetry of Spark jobs on Dataproc into cluster and executor settings.
+// It parses flags, calls the library and prints. Run it with --help for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"time"
+
+	"github.com/alecthomas/kong"
+)
+
+// Exit statuses.
+const (
+	exitDone     = 0
+	exitBadInput = 1
+	exitBadUsage = 2
+	exitNoPlan   = 3
+)
+
+// commandLine is the whole grammar. Each command is a struct with the methods Run(*console) error and Help() string.
+type commandLine struct {
+	Config  configFlag       `help:"YAML file that holds any setting under its flag's name. Flags win." placeholder:"FILE"`
+	JSON    bool             `name:"json" help:"Print one JSON document on standard output."`
+	Strict  bool             `help:"Exit with status 3 on any warning."`
+	Verbose bool             `help:"Log each file read and each fallback, and print every problem."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	// Plan a fleet.
+
+	// Act on a plan.
+
+	// Study one job.
+
+	// Study a shared cluster.
+
+	// Get inputs.
+}
+
+const description = `Cluster and executor settings for Spark on Dataproc that fit, cost the least and come with their reasons.
+
+Example:
+
+    sparktune mock --out fleet --date 2026_03_02
+    sparktune tune 2026_03_02 --base fleet --strategy optimal
+
+Exit status: 0 done, 1 bad input or I/O, 2 bad usage, 3 output written but a cluster has no workable plan.`
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr, time.Now())
+	stop()
+	os.Exit(status)
+}
+
+// earlyExit carries the status of --help and --version out of the parser.
+type earlyExit int
+
+// run is the command as a function of its arguments, its streams and the time.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer, now time.Time) (status int) {
+	defer func() {
+		switch stopped := recover().(type) {
+		case nil:
+		case earlyExit:
+			status = int(stopped)
+		default:
+			panic(stopped)
+		}
+	}()
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	var line commandLine
+	parser := kong.Must(&line,
+		kong.Name("sparktune"),
+		kong.Description(description),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(status int) { panic(earlyExit(status)) }),
+		kong.Vars{"version": "sparktune " + version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
+	)
+	c := &console{ctx: ctx, stdout: stdout, stderr: stderr, now: now}
+	parsed, err := parser.Parse(args)
+	c.json, c.verbose = line.JSON, line.Verbose
+	if unreadable, ok := errors.AsType[*configError](err); ok {
+		return c.fail(unreadable.cause)
+	} else if err != nil {
+		return c.fail(usageError{err})
+	}
+	if err := parsed.Run(c); err != nil {
+		return c.fail(err)
+	}
+	return c.status(line.Strict)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

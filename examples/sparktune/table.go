@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+)
+
+// A table draws aligned columns. A heading that starts with ">" aligns its column to the right.
+type table struct {
+	right []bool
+	rows  [][]string
+}
+
+func newTable(headings ...string) *table {
+	t := &table{}
+	names := make([]string, len(headings))
+	for i, heading := range headings {
+		name, right := strings.CutPrefix(heading, ">")
+		names[i], t.right = name, append(t.right, right)
+	}
+	t.add(names...)
+	return t
+}
+
+// add appends a row of at most as many cells as there are headings.
+func (t *table) add(cells ...string) {
+	row := make([]string, len(t.right))
+	for i, cell := range cells {
+		row[i] = printable(cell)
+	}
+	t.rows = append(t.rows, row)
+}
+
+func (t *table) write(w io.Writer) {
+	widths := make([]int, len(t.right))
+	for _, row := range t.rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	for _, row := range t.rows {
+		var line strings.Builder
+		for i, cell := range row {
+			padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))
+			if t.right[i] {
+				line.WriteString(padding + cell + "  ")
+			} else {
+				line.WriteString(cell + padding + "  ")
+			}
+		}
+		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
+	}
+}
