@@ -12,7 +12,7 @@ type Family string
 
 // A Machine is a Compute Engine machine type.
 type Machine struct {
-	Name   string        `json:"name"`
+	Name   string        `json:"machine"`
 	Family Family        `json:"family"`
 	VCPUs  int           `json:"vcpus"`
 	Memory sparktune.MiB `json:"memory_mib"`

@@ -1,0 +1,166 @@
+package cost
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/internal/exact"
+	"github.com/shopspring/decimal"
+)
+
+// An Item names a line of a bill.
+type Item string
+
+// The items, in the order that bills list them.
+const (
+	Masters          Item = "masters"
+	PrimaryWorkers   Item = "primary_workers"
+	SecondaryWorkers Item = "secondary_workers" // on demand
+	SpotWorkers      Item = "spot_workers"
+	DataprocFee      Item = "dataproc_fee"
+	Disks            Item = "disks"
+	Discount         Item = "discount" // negative
+)
+
+func items() []Item {
+	return []Item{Masters, PrimaryWorkers, SecondaryWorkers, SpotWorkers, DataprocFee, Disks, Discount}
+}
+
+// minimumBilled is the least time that Google charges for a machine and its fee.
+const minimumBilled sparktune.Millis = 60_000
+
+// A Line is one item of a bill.
+type Line struct {
+	Item   Item            `json:"item"`
+	Amount sparktune.Money `json:"amount"`
+}
+
+// A Bill lists what was, or would be, charged. Items that come to nothing are left out.
+type Bill struct {
+	Lines []Line          `json:"lines"`
+	Total sparktune.Money `json:"total"`
+}
+
+// Amount returns one item's amount.
+func (b Bill) Amount(item Item) sparktune.Money {
+	if i := slices.IndexFunc(b.Lines, func(l Line) bool { return l.Item == item }); i >= 0 {
+		return b.Lines[i].Amount
+	}
+	return sparktune.Money{}
+}
+
+// Add returns the sum of two bills, line by line.
+func (b Bill) Add(other Bill) Bill {
+	return newBill(func(item Item) sparktune.Money { return b.Amount(item).Add(other.Amount(item)) })
+}
+
+func newBill(amount func(Item) sparktune.Money) Bill {
+	bill := Bill{Lines: []Line{}}
+	for _, item := range items() {
+		if line := (Line{item, amount(item)}); line.Amount.Sign() != 0 {
+			bill.Lines, bill.Total = append(bill.Lines, line), bill.Total.Add(line.Amount)
+		}
+	}
+	return bill
+}
+
+// A Rental is one incarnation on its machines. The steps give the numbers of workers, not the shape.
+type Rental struct {
+	Shape       Shape
+	Incarnation Incarnation
+}
+
+// BillOptions adjust a bill.
+type BillOptions struct {
+	// Discount, from 0 to 1, is the share taken off on-demand machines, as by a commitment.
+	// Spot machines, the fee and disks get none.
+	Discount float64
+
+	_ [0]func()
+}
+
+// NewBill bills the rentals, each machine for at least a minute. A missing rate gives an [*UnpricedError].
+func NewBill(c *catalog.Catalog, rentals []Rental, o BillOptions) (Bill, error) {
+	if !(o.Discount >= 0 && o.Discount <= 1) {
+		return Bill{}, &sparktune.OptionError{Option: "discount", Value: fmt.Sprint(o.Discount), Want: "a share from 0 to 1"}
+	}
+	sums := map[Item]sparktune.Money{} // rates × milliseconds
+	for _, rental := range rentals {
+		for i, g := range rental.Shape.Groups() {
+			alive, billed := nodeTime(rental.Incarnation, func(s Size) int { return [3]int{g.Count, s.Primary, s.Secondary}[i] })
+			if billed == 0 {
+				continue
+			}
+			rates, err := ratesOf(c, g)
+			if err != nil {
+				return Bill{}, err
+			}
+			item := [3]Item{Masters, PrimaryWorkers, SecondaryWorkers}[i]
+			if g.Purchase == catalog.Spot {
+				item = SpotWorkers
+			}
+			sums[item] = sums[item].Add(rates.machine.Times(int64(billed)))
+			sums[DataprocFee] = sums[DataprocFee].Add(rates.fee.Times(int64(billed)))
+			sums[Disks] = sums[Disks].Add(rates.diskMonth.Times(int64(alive)))
+		}
+	}
+	sums[Discount] = sums[Masters].Add(sums[PrimaryWorkers]).Add(sums[SecondaryWorkers]).Mul(exact.Decimal(-o.Discount))
+	return newBill(func(item Item) sparktune.Money {
+		if item == Disks {
+			return sums[item].DivRound(millisPerHour*hoursPerMonth, linePlaces)
+		}
+		return sums[item].DivRound(millisPerHour, linePlaces)
+	}), nil
+}
+
+// nodeTime adds up the lives of a group's nodes, as they were and with the minimum. Which node
+// leaves at a scale-down is not logged; the newest is assumed.
+func nodeTime(in Incarnation, count func(Size) int) (alive, billed sparktune.Millis) {
+	type batch struct {
+		since time.Time
+		nodes int
+	}
+	var running []batch
+	nodes := 0
+	resize := func(at time.Time, to int) {
+		if to > nodes {
+			running, nodes = append(running, batch{at, to - nodes}), to
+		}
+		for nodes > to {
+			newest := &running[len(running)-1]
+			leaving, life := min(newest.nodes, nodes-to), between(newest.since, at)
+			alive += life * sparktune.Millis(leaving)
+			billed += max(life, minimumBilled) * sparktune.Millis(leaving)
+			nodes -= leaving
+			if newest.nodes -= leaving; newest.nodes == 0 {
+				running = running[:len(running)-1]
+			}
+		}
+	}
+	for _, step := range in.Steps {
+		resize(step.From, max(count(step.Size), 0))
+	}
+	resize(in.End, 0)
+	return alive, billed
+}
+
+// Split divides a total in proportion to the weights, which must not be negative, and returns the
+// parts and what is left of the total. Weights are shares of the whole: if they sum to more than 1 they are scaled
+// down to 1. Parts are rounded towards zero, so the rest is never negative and all sum to the total exactly.
+func Split(total sparktune.Money, weights []float64) (parts []sparktune.Money, rest sparktune.Money) {
+	const precision = 1e9
+	sum := 0.0
+	for _, w := range weights {
+		sum += w
+	}
+	parts, rest = make([]sparktune.Money, len(weights)), total
+	for i, w := range weights {
+		share := decimal.New(int64(w/max(sum, 1)*precision), -9)
+		parts[i] = sparktune.NewMoney(total.Decimal().Mul(share).Truncate(linePlaces))
+		rest = rest.Sub(parts[i])
+	}
+	return parts, rest
+}
