@@ -1,0 +1,93 @@
+package tuner
+
+import (
+	"time"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/strategy"
+)
+
+// A Date labels one export of telemetry, as 2026_03_14. Dates sort as text.
+type Date string
+
+const dateLayout = "2006_01_02"
+
+// ParseDate reads a real calendar date, spelled 2026_03_14 or 2026-03-14.
+func ParseDate(text string) (Date, error) {
+	for _, layout := range []string{dateLayout, time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return DateOf(t), nil
+		}
+	}
+	return "", &sparktune.OptionError{Option: "date", Value: text, Want: "a calendar date such as 2026_03_14"}
+}
+
+// DateOf returns the day of t in UTC.
+func DateOf(t time.Time) Date { return Date(t.UTC().Format(dateLayout)) }
+
+// Time returns the start of the day in UTC, or the zero time if d is not a date.
+func (d Date) Time() time.Time {
+	t, _ := time.Parse(dateLayout, string(d))
+	return t
+}
+
+// A Snapshot is all that is known of a fleet on one date. Its slices may be in any order, and its times are in UTC.
+// It needs Metrics or Runs; the rest is optional.
+type Snapshot struct {
+	Date      Date
+	Metrics   []RecipeMetrics      // one for each cluster and recipe
+	Runs      []diagnostics.Run    // from event logs
+	Exits     []diagnostics.Exit   // b14
+	OOMs      []diagnostics.OOM    // b16
+	OOMFile   string               // the name of the b16 file; empty if there was none
+	Lives     map[string]cost.Life // b20 and b21, by cluster
+	Schedules map[string]Schedule  // the DAG files, by cluster
+	Setups    []Setup              // what runs today
+	Settings  []RecipeSettings
+	Problems  sparktune.Problems // warnings from reading; they pass into the result
+}
+
+// RecipeMetrics is one row of b13, with the defaults in its empty cells.
+type RecipeMetrics struct {
+	Cluster, Recipe string
+	strategy.Metrics
+	Concurrency int      // the most jobs at once on the cluster
+	Defaulted   []string // the columns that sizing reads and that were empty
+}
+
+// A Schedule says what creates a cluster. An empty field is unknown.
+type Schedule struct {
+	DAG   string `json:"dag,omitempty"`
+	Timer string `json:"timer,omitempty"`
+	Time  string `json:"time,omitempty"` // HH:MM
+}
+
+// A Setup is a cluster as it is run today. Its machines need only their names, and its zero fields are unknown.
+type Setup struct {
+	Cluster string `json:"cluster"`
+	// Since, if set, is the start of the one incarnation that the setup describes. Otherwise it
+	// describes every incarnation that has no setup of its own.
+	Since time.Time `json:"since,omitzero"`
+	cost.Shape
+	Image      string           `json:"image,omitempty"`
+	Node       catalog.Node     `json:"node,omitzero"`     // the cluster's own YARN settings
+	Executor   catalog.Executor `json:"executor,omitzero"` // its default; unknown means Dataproc's for the worker
+	DriverHeap sparktune.MiB    `json:"driver_heap_mib,omitempty"`
+
+	_ [0]func()
+}
+
+// RecipeSettings is what the user says of one recipe. It beats what logs and setups say.
+// Zero fields say nothing.
+type RecipeSettings struct {
+	Cluster, Recipe string
+	Queue           string           // the YARN queue that it is submitted to
+	Executor        catalog.Executor // as it runs today; Cores and Heap go together
+	DriverHeap      sparktune.MiB    // as it runs today
+	MaxExecutors    int              // a fixed cap
+
+	_ [0]func()
+}
