@@ -5,21 +5,197 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/strategy/scaling"
 )
 
-// A Run summarises one attempt of one Spark application.
+// A Run summarises one attempt of one Spark application. Its size is bounded, however long the log.
+// Of the application's properties it holds only those on size, as numbers.
 type Run struct {
-	AppID     string           `json:"app_id"`
-	AppName   string           `json:"app_name"`
-	Cluster   string           `json:"cluster"` // empty when the log does not say
-	Recipe    string           `json:"recipe"`
-	Start     time.Time        `json:"start"`
-	Duration  sparktune.Millis `json:"duration_ms"`
-	Completed bool             `json:"completed"`
+	AppID        string           `json:"app_id"`
+	Attempt      string           `json:"attempt,omitempty"`
+	AppName      string           `json:"app_name"`
+	Cluster      string           `json:"cluster"` // empty when the log does not say
+	Recipe       string           `json:"recipe"`
+	SparkVersion string           `json:"spark_version,omitempty"`
+	Start        time.Time        `json:"start"`
+	Duration     sparktune.Millis `json:"duration_ms"`       // up to the last event, if not Completed
+	Completed    bool             `json:"completed"`         // the log has the application's end
+	Failed       bool             `json:"failed,omitempty"`  // its exit code was not 0, or its last job failed
+	Partial      bool             `json:"partial,omitempty"` // compacted, or much was dropped: totals and peaks are too low
+	Log          Log              `json:"log,omitzero"`
 
-	Executor      catalog.Executor `json:"executor,omitzero"`         // as it ran; zero when the log does not say
+	Local             bool         `json:"local,omitempty"` // tasks ran inside the driver, which then counts as the one executor
+	Dataproc          bool         `json:"dataproc,omitempty"`
+	DeployMode        DeployMode   `json:"deploy_mode,omitempty"`       // empty when the log does not say
+	Queue             string       `json:"queue,omitempty"`             // empty when not on YARN
+	ApplicationMaster Container    `json:"application_master,omitzero"` // zero when it takes none
+	Node              catalog.Node `json:"node,omitzero"`               // YARN's share of a worker, as the driver's configuration has it; 0 where unknown
+
+	Executor      catalog.Executor `json:"executor,omitzero"`         // as it ran; zero when the log does not say, and in local mode
+	MixedProfiles bool             `json:"mixed_profiles,omitempty"`  // some executors had another resource profile than Executor's
+	TaskCores     int              `json:"task_cores,omitempty"`      // what one task occupies; 0 means 1
 	DriverHeap    sparktune.MiB    `json:"driver_heap_mib,omitempty"` // 0 when the log does not say
-	PeakExecutors int              `json:"peak_executors"`            // the most that were alive together
+	Allocation    Allocation       `json:"allocation,omitzero"`
+	Partitioning  Partitioning     `json:"partitioning,omitzero"`
+
+	ExecutorsAdded int `json:"executors_added"`
+	PeakExecutors  int `json:"peak_executors"` // the most that were alive together
+	// LiveExecutors counts time from Start and ends with a step to 0. A long history is coarsened
+	// upward: it never shows fewer executors than were alive.
+	LiveExecutors []scaling.Step   `json:"live_executors,omitempty"`
+	ExecutorTime  sparktune.Millis `json:"executor_time_ms"`   // the executors' lifetimes, added up
+	CoreTime      sparktune.Millis `json:"core_time_ms"`       // the same for their cores
+	IdleTime      sparktune.Millis `json:"idle_time_ms"`       // the part of ExecutorTime with no task running
+	Lingering     Lingering        `json:"lingering,omitzero"` // under dynamic allocation
+	BusyTime      sparktune.Millis `json:"busy_time_ms"`       // with a job running; for the rest of Duration the driver worked alone
+
+	Tasks         int              `json:"tasks"`
+	FailedTasks   int              `json:"failed_tasks"`
+	TaskTime      sparktune.Millis `json:"task_time_ms"` // from launch to finish, added up
+	RunTime       sparktune.Millis `json:"executor_run_time_ms"`
+	CPUTime       sparktune.Millis `json:"executor_cpu_time_ms"`
+	GCTime        sparktune.Millis `json:"gc_time_ms"` // as tasks saw it, so it compares with RunTime
+	Input         Bytes            `json:"input_bytes"`
+	ShuffleRead   Bytes            `json:"shuffle_read_bytes"`
+	ShuffleWrite  Bytes            `json:"shuffle_write_bytes"`
+	MemorySpilled Bytes            `json:"memory_spilled_bytes"`
+	DiskSpilled   Bytes            `json:"disk_spilled_bytes"` // the same data, serialised
+
+	ExecutorMemory Memory         `json:"executor_memory,omitzero"`
+	DriverMemory   Memory         `json:"driver_memory,omitzero"`
+	Losses         Losses         `json:"losses,omitzero"`
+	Stages         []StageSummary `json:"notable_stages,omitempty"` // the few that spilled most or were most skewed
+
+	// Trace is nil for a run that is unfinished or Partial, or that has no stages or too many.
+	Trace *scaling.Trace `json:"trace,omitempty"`
+
+	_ [0]func()
+}
+
+// ExecutorMiBSeconds returns the memory that YARN held for the executors, over their lifetimes.
+// It leaves out the application master.
+func (r Run) ExecutorMiBSeconds() int64 {
+	if r.Executor.Heap == 0 {
+		return 0
+	}
+	return int64(float64(r.Node.Grant(r.Executor.Container())) * float64(r.ExecutorTime) / 1000)
+}
+
+// Bytes is an amount of data.
+type Bytes int64
+
+// A DeployMode says where the driver runs.
+type DeployMode string
+
+// The deploy modes.
+const (
+	ClientMode  DeployMode = "client"  // on the master, outside YARN
+	ClusterMode DeployMode = "cluster" // inside the application master, on a worker
+)
+
+// A Container is what one process asks of YARN.
+type Container struct {
+	Memory sparktune.MiB `json:"memory_mib"`
+	Cores  int           `json:"cores"`
+}
+
+// A Log says where a run was read from, and counts what was amiss there.
+type Log struct {
+	Name string `json:"name,omitempty"`
+	Size Bytes  `json:"bytes,omitempty"` // as stored
+
+	Cut               bool `json:"cut,omitempty"` // it stops inside a line or a compressed block
+	Compacted         bool `json:"compacted,omitempty"`
+	UnknownEvents     int  `json:"unknown_events,omitempty"`
+	UnreadEvents      int  `json:"unread_events,omitempty"`      // too long, or with a field of an unexpected type
+	DroppedEvents     int  `json:"dropped_events,omitempty"`     // starts without ends, and ends without starts
+	UnmatchedRemovals int  `json:"unmatched_removals,omitempty"` // of executors that were never added
+	MissingMetrics    int  `json:"missing_metrics,omitempty"`    // successful tasks without any
+
+	_ [0]func()
+}
+
+// Allocation is how the run asked for executors, with Spark's defaults filled in.
+type Allocation struct {
+	Dynamic   bool `json:"dynamic,omitempty"`
+	Instances int  `json:"instances,omitempty"` // spark.executor.instances; 0 when unset
+
+	// The rest are set only under dynamic allocation.
+	Min             int              `json:"min,omitempty"`
+	Initial         int              `json:"initial,omitempty"`
+	Max             int              `json:"max,omitempty"` // 0 means no limit
+	IdleTimeout     sparktune.Millis `json:"idle_timeout_ms,omitempty"`
+	ShuffleTracking bool             `json:"shuffle_tracking,omitempty"` // executors stay while they hold shuffle data
+
+	_ [0]func()
+}
+
+// Partitioning is how the run cut its work into tasks, with Spark's defaults filled in.
+type Partitioning struct {
+	SQL               bool  `json:"sql,omitempty"` // it ran SQL or DataFrame queries, to which the next four apply
+	Adaptive          bool  `json:"adaptive,omitempty"`
+	ShufflePartitions int   `json:"shuffle_partitions,omitempty"`
+	AdvisorySize      Bytes `json:"advisory_bytes,omitempty"`
+	FileSplit         Bytes `json:"file_split_bytes,omitempty"`
+	Speculation       bool  `json:"speculation,omitempty"`
+
+	_ [0]func()
+}
+
+// Lingering counts the executors that outlived their last task by well over the idle timeout.
+type Lingering struct {
+	Executors int              `json:"executors"`
+	Time      sparktune.Millis `json:"time_ms"` // since their last tasks, added up
+}
+
+// Memory holds the highest readings of any one process. A peak of 0 was not sampled: it is unknown.
+type Memory struct {
+	PeakHeap sparktune.MiB `json:"peak_heap_mib,omitempty"` // garbage included
+	// ManagedHeap is the heap whose share for execution and storage would just hold their peak.
+	ManagedHeap sparktune.MiB `json:"managed_heap_mib,omitempty"`
+	PeakRSS     sparktune.MiB `json:"peak_rss_mib,omitempty"` // the whole process tree, with Python
+
+	Samples int `json:"samples,omitempty"` // distinct readings of the heap, counted up to 1000
+	// Coverage is, for executors, the share of task time in stages that have a reading. For the
+	// driver, which is read only during stages, it is the share of the run that those stages span.
+	Coverage float64          `json:"coverage,omitempty"`
+	GCTime   sparktune.Millis `json:"gc_time_ms,omitempty"`
+
+	_ [0]func()
+}
+
+// Losses counts executors by what befell them. Those released on purpose are not counted.
+type Losses struct {
+	Heap        int `json:"heap,omitempty"`        // ran out of heap, whether or not they died of it
+	Native      int `json:"native,omitempty"`      // ran out of direct memory, metaspace or threads
+	Container   int `json:"container,omitempty"`   // killed for exceeding the container's memory
+	Preempted   int `json:"preempted,omitempty"`   // preempted, or their node was taken away
+	Unexplained int `json:"unexplained,omitempty"` // lost for no stated cause
+	Killed      int `json:"killed,omitempty"`      // those of Unexplained that got SIGKILL (exit 137)
+
+	// ContainerUsed and ContainerLimit are YARN's figures for the largest overrun; 0 if it gave none.
+	ContainerUsed  sparktune.MiB `json:"container_used_mib,omitempty"`
+	ContainerLimit sparktune.MiB `json:"container_limit_mib,omitempty"`
+
+	DriverHeap bool `json:"driver_heap,omitempty"` // the driver ran out of heap
+
+	_ [0]func()
+}
+
+// A StageSummary describes the successful tasks of one stage attempt.
+type StageSummary struct {
+	ID       int              `json:"id"`
+	Tasks    int              `json:"tasks"`
+	Duration sparktune.Millis `json:"duration_ms"`
+
+	MedianTask  sparktune.Millis `json:"median_task_ms"`
+	LongestTask sparktune.Millis `json:"longest_task_ms"`
+	LongestRead Bytes            `json:"longest_task_read_bytes"` // input and shuffle, of the longest task
+
+	Input        Bytes `json:"input_bytes"`
+	ShuffleRead  Bytes `json:"shuffle_read_bytes"`
+	ShuffleWrite Bytes `json:"shuffle_write_bytes"`
+	DiskSpilled  Bytes `json:"disk_spilled_bytes"`
 
 	_ [0]func()
 }
