@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/sparktune/sparktune"
@@ -38,7 +39,7 @@ func (p Prediction) Within(confidence float64) time.Duration {
 	}
 	// Errors in log time have heavier tails than a normal curve, so this is Laplace's quantile.
 	widths := -math.Log10(2 * (1 - max(confidence, 0.5)))
-	return toDuration(p.Time.Seconds() * math.Pow(float64(p.High)/float64(p.Time), widths))
+	return max(toDuration(p.Time.Seconds()*math.Pow(float64(p.High)/float64(p.Time), widths)), p.Time)
 }
 
 // toDuration rounds to milliseconds, from one up to a century.
@@ -131,4 +132,13 @@ func (c *Curve) Problems() sparktune.Problems {
 		return warn("too-few-sizes", "%s ran on %s at two sizes and Ernest's form needs three, so the pooled model stands in", c.workload, c.machine.Name)
 	}
 	return nil
+}
+
+// Key is equal for two curves of one model only if all their predictions are. Its text may change.
+func (c *Curve) Key() string {
+	key := fmt.Sprintf("%q %d %g", c.workload, c.machine.VCPUs, c.machineSpread)
+	for _, s := range c.sources {
+		key += " " + strconv.Quote(s.machine.Name)
+	}
+	return key
 }
