@@ -35,6 +35,8 @@ type commandLine struct {
 	// Act on a plan.
 
 	// Study one job.
+	Predict predictCommand `cmd:"" help:"Predict run times at other sizes from measured runs."`
+	Search  searchCommand  `cmd:"" help:"Find the best cluster for one job under a deadline or a budget."`
 
 	// Study a shared cluster.
 

@@ -1,0 +1,238 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/strategy/optimal"
+	"github.com/sparktune/sparktune/strategy/scaling"
+	"github.com/sparktune/sparktune/tuner/input"
+)
+
+// frontierRowsShown keeps a region's frontier, which has hundreds of points, to one screen.
+const frontierRowsShown = 12
+
+type searchCommand struct {
+	runsFlags
+	Workload   string  `help:"The workload to search for. Needed when the file has several." placeholder:"NAME"`
+	Objective  string  `enum:"min-price,min-time,weighted" default:"min-price" help:"What to minimise: ${enum}."`
+	TimeWeight float64 `default:"0.01" help:"For weighted, the w of w × seconds + (1 - w) × price."`
+	Exhaustive bool    `help:"Evaluate every candidate. The answer is the same."`
+
+	MaxTime      *time.Duration   `group:"Limits" help:"Deadline, such as 600s or 1h30m." placeholder:"TIME"`
+	Confidence   float64          `group:"Limits" default:"0.9" help:"Chance that a run meets the deadline, from 0.5 to 0.999."`
+	MaxPrice     *sparktune.Money `group:"Limits" help:"Budget for a typical run." placeholder:"AMOUNT"`
+	MinWorkers   *int             `group:"Limits" help:"Fewest workers. Default: 2." placeholder:"N"`
+	MaxWorkers   *int             `group:"Limits" help:"Most workers. Default: 200." placeholder:"N"`
+	MaxVCPUs     *int             `group:"Limits" name:"max-vcpus" help:"vCPU quota, driver included." placeholder:"N"`
+	MinExecutors int              `group:"Limits" help:"Fewest executors." placeholder:"N"`
+	MaxExecutors *int             `group:"Limits" help:"Most executors." placeholder:"N"`
+
+	Executor   []executorFlag   `group:"Candidates" help:"Executor shapes to try, as cores and heap: 4c/12g. Default: one that fills each machine." placeholder:"SHAPE"`
+	SingleNode bool             `group:"Candidates" help:"Also try single-node clusters."`
+	Startup    time.Duration    `group:"Candidates" help:"Time to create the cluster, added to each run and billed." placeholder:"TIME"`
+	Region     string           `group:"Candidates" help:"Search this region's machines at list prices, with fee and disks, instead of the file's." placeholder:"NAME"`
+	Currency   string           `group:"Candidates" help:"With --region: EUR (default) or USD." placeholder:"CODE"`
+	EURPerUSD  sparktune.Money  `group:"Candidates" name:"eur-per-usd" help:"With --region: the exchange rate. Default: 0.86." placeholder:"RATE"`
+	Families   []catalog.Family `group:"Candidates" help:"With --region: machine families to try. Default: all but ARM." placeholder:"FAMILY"`
+	DiskType   catalog.DiskType `group:"Candidates" help:"With --region: boot disk type. Default: the family's." placeholder:"TYPE"`
+	DiskGB     int              `group:"Candidates" name:"disk-gb" help:"With --region: boot disk size. Default: 1000." placeholder:"GB"`
+}
+
+func (searchCommand) Help() string {
+	return `Tries every driver, worker and worker count against the run times in the file. Exits with status 3,
+and names the limit, when nothing meets the limits.
+
+Example:
+
+    sparktune search examples/sample/runs.csv --workload nightly-etl --objective min-price --max-time 15m`
+}
+
+// An executorFlag is spelled as executors are printed.
+type executorFlag catalog.Executor
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (e *executorFlag) UnmarshalText(text []byte) error {
+	coresText, heapText, _ := strings.Cut(strings.ToLower(string(text)), "c/")
+	cores, coresErr := strconv.Atoi(coresText)
+	heap, heapErr := sparktune.ParseMiB(heapText)
+	// Spark would read 4c/12 as 12 MiB, which nobody means.
+	if coresErr != nil || heapErr != nil || heap < 450 {
+		return fmt.Errorf("%q is not cores and a heap of at least 450m, such as 4c/12g", text)
+	}
+	*e = executorFlag{Cores: cores, Heap: heap}
+	return nil
+}
+
+type foundChoice struct {
+	Driver    string           `json:"driver"`
+	Machine   string           `json:"machine"`
+	Workers   int              `json:"workers"`
+	Executor  catalog.Executor `json:"executor"`
+	Executors int              `json:"executors"`
+	timeBand
+	Within float64         `json:"within_seconds"`
+	Hourly sparktune.Money `json:"hourly"`
+	Price  sparktune.Money `json:"price"`
+}
+
+func newFoundChoice(c *optimal.Choice) *foundChoice {
+	if c == nil {
+		return nil
+	}
+	return &foundChoice{c.Driver.Name, c.Worker.Name, c.Workers, c.Executor, c.Executors(), newTimeBand(c.Prediction), inSeconds(c.Within), c.Hourly, c.Price}
+}
+
+type searchBinding struct {
+	Limit   optimal.Limit `json:"limit"`
+	Message string        `json:"message"`
+	Nearest *foundChoice  `json:"nearest"`
+}
+
+type searchDocument struct {
+	envelope
+	Workload   string         `json:"workload"`
+	Objective  string         `json:"objective"`
+	Confidence float64        `json:"confidence"`
+	Terms      *catalog.Terms `json:"terms"` // null at the file's own prices
+	Best       *foundChoice   `json:"best"`
+	Binding    *searchBinding `json:"binding"`
+	Frontier   []*foundChoice `json:"frontier"`
+	Space      int            `json:"space"`
+	Evaluated  int            `json:"evaluated"`
+	Bounded    int            `json:"bounded"`
+}
+
+func (cmd searchCommand) Run(c *console) error {
+	options, err := cmd.options()
+	if err != nil {
+		return err
+	}
+	runs, model, err := cmd.fit(c)
+	if err != nil {
+		return err
+	}
+	if workloads := model.Workloads(); len(workloads) == 1 {
+		cmd.Workload = cmp.Or(cmd.Workload, workloads[0])
+	}
+	estimator, err := optimal.FromRuns(model, cmd.Workload)
+	if err != nil {
+		return err
+	}
+	space, terms, problems, err := cmd.space(runs, model)
+	if err != nil {
+		return err
+	}
+	result, err := optimal.Search(c.ctx, space, estimator, options)
+	if err != nil {
+		return err
+	}
+	document := searchDocument{
+		Workload: cmd.Workload, Objective: cmd.Objective, Confidence: cmd.Confidence, Terms: terms, Best: newFoundChoice(result.Best),
+		Frontier: []*foundChoice{}, Space: result.Space, Evaluated: result.Evaluated, Bounded: result.Bounded,
+	}
+	for _, choice := range result.Frontier {
+		document.Frontier = append(document.Frontier, newFoundChoice(&choice))
+	}
+	if b := result.Binding; b != nil {
+		document.Binding = &searchBinding{b.Limit, b.Message, newFoundChoice(b.Nearest)}
+		problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "nothing-feasible", Message: b.Message})
+	} else {
+		problems = append(problems, estimator.Problems(result.Best.Candidate)...)
+	}
+	document.envelope = newEnvelope(append(problems, runs.Problems...).Sorted())
+	return c.finish(document, document.Problems, func(w io.Writer) { document.write(w, result.Best) })
+}
+
+func (cmd searchCommand) options() (optimal.SearchOptions, error) {
+	o := optimal.SearchOptions{
+		Objective: optimal.Objective(cmd.Objective), TimeWeight: cmd.TimeWeight, Confidence: cmd.Confidence, MaxPrice: cmd.MaxPrice,
+		Startup: cmd.Startup, SingleNode: cmd.SingleNode, MinExecutors: cmd.MinExecutors, Exhaustive: cmd.Exhaustive,
+	}
+	for _, e := range cmd.Executor {
+		o.Executors = append(o.Executors, catalog.Executor(e))
+	}
+	return o, cmp.Or(
+		setPositive(&o.MaxTime, cmd.MaxTime, "--max-time"),
+		setPositive(&o.MinWorkers, cmd.MinWorkers, "--min-workers"),
+		setPositive(&o.MaxWorkers, cmd.MaxWorkers, "--max-workers"),
+		setPositive(&o.MaxVCPUs, cmd.MaxVCPUs, "--max-vcpus"),
+		setPositive(&o.MaxExecutors, cmd.MaxExecutors, "--max-executors"),
+		setPositive(&o.Confidence, &cmd.Confidence, "--confidence"),
+		setPositive(&o.TimeWeight, &cmd.TimeWeight, "--time-weight"),
+	)
+}
+
+// setPositive copies a flag that was given. The library reads zero as "not set", which a typed 0 does not mean.
+func setPositive[T ~int | ~int64 | ~float64](option, flag *T, name string) error {
+	if flag == nil {
+		return nil
+	}
+	if *option = *flag; *flag <= 0 {
+		return usagef("%s: %v is not above zero", name, *flag)
+	}
+	return nil
+}
+
+func (cmd searchCommand) space(runs *input.Runs, model *scaling.Model) (optimal.Space, *catalog.Terms, sparktune.Problems, error) {
+	disk := catalog.Disk{Type: cmd.DiskType, GB: cmd.DiskGB}
+	if cmd.Region == "" {
+		space, problems, err := runs.Space(cmd.Workload)
+		if len(cmd.Families) > 0 || disk != (catalog.Disk{}) || cmd.Currency != "" {
+			problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: "setting-unused",
+				Message: "families, disks and currency apply only with --region; the file's machines and prices are used"})
+		}
+		return space, nil, problems, err
+	}
+	prices, err := catalog.New(catalog.Options{Region: cmd.Region, Currency: sparktune.Currency(cmd.Currency), EURPerUSD: cmd.EURPerUSD})
+	if err != nil {
+		return optimal.Space{}, nil, nil, err
+	}
+	measured, err := model.Machines(cmd.Workload)
+	if err != nil {
+		return optimal.Space{}, nil, nil, err
+	}
+	space, err := optimal.CatalogSpace(prices, optimal.SpaceOptions{Families: cmd.Families, Disk: disk, Measured: measured})
+	return space, new(prices.Terms()), nil, err
+}
+
+func (d searchDocument) write(w io.Writer, best *optimal.Choice) {
+	if best == nil {
+		fmt.Fprintf(w, "Nothing meets the limits, among %d candidates. The binding limit is %s.\n", d.Space, d.Binding.Limit)
+		return
+	}
+	prices := "the file's, for the workers and the driver"
+	if d.Terms != nil {
+		prices = d.Terms.String() + ", with Dataproc's fee and disks"
+	}
+	band := d.Best.cells()
+	fmt.Fprintf(w, "Best for %s (%s): %s, with executors %d × %s.\n", printable(d.Workload), d.Objective, printable(best.String()), best.Executors(), best.Executor)
+	fmt.Fprintf(w, "A run takes %s s (%s; at most %.0f s at %.4g%% confidence) and costs %s.\n\n", band[0], band[2], d.Best.Within, 100*d.Confidence, best.Price.Fixed(4))
+
+	at := slices.IndexFunc(d.Frontier, func(c *foundChoice) bool { return c.Price.Equal(best.Price) })
+	// Rows thin out towards the dear end, where each step buys less.
+	shown := []int{at}
+	for row, last := 0, len(d.Frontier)-1; row < frontierRowsShown; row++ {
+		shown = append(shown, min(max(row, last*row*row*row/((frontierRowsShown-1)*(frontierRowsShown-1)*(frontierRowsShown-1))), last))
+	}
+	slices.Sort(shown)
+	shown = slices.Compact(shown)
+	t := newTable("", ">WORKERS", "MACHINE", "DRIVER", ">PRICE", ">SECONDS", ">90% BAND", "BASIS")
+	for _, i := range shown {
+		c, mark := d.Frontier[i], ""
+		if i == at {
+			mark = "*"
+		}
+		t.add(append([]string{mark, strconv.Itoa(c.Workers), c.Machine, c.Driver, c.Price.Fixed(4)}, c.cells()...)...)
+	}
+	t.write(w)
+	fmt.Fprintf(w, "\n%d of the %d points where nothing within the limits is both cheaper and faster; --json has all.\n", len(shown), len(d.Frontier))
+	fmt.Fprintf(w, "Evaluated %d of %d candidates; no other can win. Prices: %s.\n", d.Evaluated, d.Space, prices)
+}
