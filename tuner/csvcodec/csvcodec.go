@@ -1,7 +1,7 @@
 // Package csvcodec reads and writes CSV files as typed rows, one row at a time.
 //
-// A row type is a flat struct of strings. Each field's tag names its column, and may add
-// "required" (reading fails without the column) or "quoted" (the cell is always written in quotes):
+// A row type is a struct of strings, and may embed exported ones. Each field's tag names its column,
+// and may add "required" (reading fails without it) or "quoted" (it is always written in quotes):
 //
 //	type Job struct {
 //		Cluster string `csv:"cluster_name,required"`
@@ -38,7 +38,7 @@ const (
 	maxRowBytes    = 1 << 20
 	maxColumns     = 1000
 	maxHeaderLines = 20
-	maxRows        = 20_000_000
+	defaultMaxRows = 20_000_000
 	maxTableBytes  = 4 << 30
 	maxProblems    = 1000
 )
@@ -52,6 +52,7 @@ const (
 	codeDoubleColumn  sparktune.Code = "duplicate-column"
 	codeBadRow        sparktune.Code = "bad-row"
 	codeShortRow      sparktune.Code = "short-row"
+	codeIncomplete    sparktune.Code = "incomplete-row"
 	codeTotalsRow     sparktune.Code = "totals-row"
 	codeBadCell       sparktune.Code = "bad-cell"
 	codeAmbiguous     sparktune.Code = "ambiguous-number"
@@ -64,7 +65,7 @@ const (
 // A column is one field of a row type.
 type column struct {
 	name             string
-	field            int
+	field            []int
 	required, quoted bool
 }
 
@@ -75,17 +76,17 @@ func columnsOf[T any]() ([]column, error) {
 		return nil, fmt.Errorf("csvcodec: row type %s is not a struct", rowType)
 	}
 	var columns []column
-	for i := range rowType.NumField() {
-		field := rowType.Field(i)
-		if !field.IsExported() {
+	for _, field := range reflect.VisibleFields(rowType) {
+		embedsStruct := field.Anonymous && field.Type.Kind() == reflect.Struct
+		if field.IsExported() && embedsStruct || !field.IsExported() && !field.Anonymous {
 			continue
 		}
 		tag := strings.Split(field.Tag.Get("csv"), ",")
-		if field.Type != reflect.TypeFor[string]() || fold(tag[0]) == "" {
+		if field.Anonymous || field.Type != reflect.TypeFor[string]() || fold(tag[0]) == "" {
 			return nil, fmt.Errorf("csvcodec: field %s of %s is not a string with a column name in its csv tag", field.Name, rowType)
 		}
 		columns = append(columns, column{
-			name: tag[0], field: i, required: slices.Contains(tag[1:], "required"), quoted: slices.Contains(tag[1:], "quoted"),
+			name: tag[0], field: field.Index, required: slices.Contains(tag[1:], "required"), quoted: slices.Contains(tag[1:], "quoted"),
 		})
 	}
 	if len(columns) == 0 {

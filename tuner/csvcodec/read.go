@@ -2,6 +2,7 @@ package csvcodec
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -21,6 +22,7 @@ import (
 type Options struct {
 	Name        string // the file's name in problems; [ReadFiles] uses each file's own
 	SkipBadRows bool   // a bad row is a warning, not an error; a bad header or a passed limit stays an error
+	MaxRows     int    // 0 means 20 million
 
 	_ [0]func()
 }
@@ -81,6 +83,7 @@ type table struct {
 
 	sawText    bool
 	rows, good int
+	maxRows    int
 	bytes      int64
 }
 
@@ -96,13 +99,13 @@ func newTable[T any](o Options, visit func(*Row, *T)) (*table, error) {
 		return nil, err
 	}
 	one := make([]T, 1)
-	t := &table{target: &one, row: Row{
+	t := &table{target: &one, maxRows: cmp.Or(o.MaxRows, defaultMaxRows), row: Row{
 		columns: columns, skipBad: o.SkipBadRows, names: map[string]string{}, defaults: make([]defaulted, len(columns)),
 	}}
 	t.visit = func() { visit(&t.row, &one[0]) }
 	t.ordered.records[0] = make([]string, len(columns))
 	for _, c := range columns {
-		t.row.cells = append(t.row.cells, reflect.ValueOf(&one[0]).Elem().Field(c.field).Addr().Interface().(*string))
+		t.row.cells = append(t.row.cells, reflect.ValueOf(&one[0]).Elem().FieldByIndex(c.field).Addr().Interface().(*string))
 	}
 	return t, nil
 }
@@ -199,8 +202,8 @@ func (t *table) readRow(src *source) bool {
 	switch t.rows++; {
 	case offset-before > maxRowBytes:
 		row.stop(codeLimit, row.line, errRowTooLong.Error())
-	case t.rows > maxRows || t.bytes+offset > maxTableBytes:
-		row.stop(codeLimit, row.line, "the table passes the limit of 20 million rows or 4 GiB: export a shorter window")
+	case t.rows > t.maxRows || t.bytes+offset > maxTableBytes:
+		row.stop(codeLimit, row.line, fmt.Sprintf("the table passes the limit of %d rows or 4 GiB", t.maxRows))
 	case offset-before > maxCellBytes:
 		t.checkCellSizes(record)
 	}

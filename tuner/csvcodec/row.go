@@ -84,6 +84,19 @@ func (r *Row) Require(cells ...*string) {
 	}
 }
 
+// Complete reports whether all the cells have a value. If not, it warns that the row is skipped, and [Row.OK] turns false.
+func (r *Row) Complete(cells ...*string) bool {
+	for _, cell := range cells {
+		if *cell == "" {
+			r.bad = true
+			r.note(sparktune.Problem{Severity: sparktune.Warning, Code: codeIncomplete, File: r.file, Line: r.line, Column: r.Column(cell),
+				Message: "the cell is empty or NULL, so the row is skipped"})
+			return false
+		}
+	}
+	return true
+}
+
 // Default reports whether the cell is empty, and then counts it. Each column's count becomes one
 // problem of severity info, which says that such cells mean value.
 func (r *Row) Default(cell *string, value string) bool {

@@ -1,0 +1,219 @@
+package input
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/tuner"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// YAML takes far more memory to parse than JSON does.
+const (
+	maxDumpBytes     = 64 << 20
+	maxYAMLDumpBytes = 8 << 20
+	maxYAMLNesting   = 200
+)
+
+const wantDump = "want the output of gcloud dataproc clusters list or describe, with --format=json or --format=yaml"
+
+var (
+	yamlClusterKey = regexp.MustCompile(`(?m)^[ -]*(clusterName|config):`)
+	gcloudTable    = regexp.MustCompile(`^NAME:? `)
+)
+
+// A dumpEntry is a cluster and the line that it starts on.
+type dumpEntry struct {
+	line    int
+	cluster apiCluster
+}
+
+// A dumpError is a fault at a line of a dump.
+type dumpError struct {
+	line    int
+	message string
+}
+
+// clusterFile tells JSON, YAML and CSV apart by their content, since a pipe has no extension.
+func (l *loader) clusterFile(f File) (setups []tuner.Setup) {
+	raw, err := readAtMost(f, maxDumpBytes+1)
+	if err != nil {
+		l.failf(codeUnreadable, f.Name, "cannot read the file: %s", withoutPath(err))
+		return nil
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // it replaces what it cannot decode
+	start, extension := bytes.TrimSpace(text), strings.ToLower(path.Ext(f.Name))
+	isJSON := bytes.HasPrefix(start, []byte("[")) || bytes.HasPrefix(start, []byte("{"))
+	isYAML := !isJSON && (extension == ".yaml" || extension == ".yml" || yamlClusterKey.Match(text))
+	var entries []dumpEntry
+	var fault *dumpError
+	switch {
+	case len(raw) > maxDumpBytes || isYAML && len(text) > maxYAMLDumpBytes:
+		l.failf(codeLimit, f.Name, "the file passes the limit of 64 MiB, or 8 MiB for YAML")
+		return nil
+	case gcloudTable.Match(start):
+		fault = &dumpError{1, "this is gcloud's table, which names no machines: " + wantDump}
+	case isJSON || extension == ".json":
+		entries, fault = parseJSONDump(text)
+	case isYAML:
+		entries, fault = parseYAMLDump(text)
+	default:
+		return l.clusterTable(File{heldFile(raw), f.Name}.table())
+	}
+	if fault != nil {
+		l.add(sparktune.Problem{Severity: sparktune.Error, Code: codeBadDump, File: f.Name, Line: fault.line, Message: fault.message})
+		return nil
+	}
+	if len(entries) == 0 {
+		l.warn(codeNoRows, sparktune.Problem{File: f.Name}, "the file lists no cluster: were the project and the region right?")
+	}
+	for _, entry := range entries {
+		if setup, ok := l.setupOf(entry.cluster, sparktune.Problem{File: f.Name, Line: entry.line}); ok {
+			setups = append(setups, setup)
+		}
+	}
+	l.Logger.InfoContext(l.ctx, "read input", "file", f.Name, "rows", len(setups))
+	return setups
+}
+
+func readAtMost(f File, limit int64) ([]byte, error) {
+	file, err := f.FS.Open(f.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// A heldFile is a file system that gives the same bytes under any name. A pipe cannot be opened twice.
+type heldFile []byte
+
+func (h heldFile) Open(string) (fs.File, error) { return openHeld{bytes.NewReader(h)}, nil }
+
+type openHeld struct{ io.Reader }
+
+func (openHeld) Stat() (fs.FileInfo, error) { return nil, errors.ErrUnsupported }
+func (openHeld) Close() error               { return nil }
+
+// parseJSONDump takes any run of lists and single clusters, as appending gcloud's outputs gives.
+func parseJSONDump(text []byte) (entries []dumpEntry, _ *dumpError) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	line, counted := 1, 0
+	// next returns the first byte of the next value, or 0 at the end, and brings line up to it.
+	next := func() byte {
+		rest := bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n")
+		at := len(text) - len(rest)
+		line, counted = line+bytes.Count(text[counted:at], []byte("\n")), at
+		if len(rest) == 0 {
+			return 0
+		}
+		return rest[0]
+	}
+	decode := func() error {
+		next()
+		var cluster apiCluster
+		err := decoder.Decode(&cluster)
+		entries = append(entries, cluster.entries(line)...)
+		return err
+	}
+	var err error
+	for first := next(); first != 0 && err == nil; first = next() {
+		if first != '[' {
+			err = decode()
+			continue
+		}
+		for _, err = decoder.Token(); err == nil && decoder.More(); {
+			err = decode()
+		}
+		if err == nil {
+			_, err = decoder.Token()
+		}
+	}
+	if err != nil {
+		return nil, jsonFault(err, line)
+	}
+	return entries, nil
+}
+
+func jsonFault(err error, line int) *dumpError {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return &dumpError{line, fmt.Sprintf("unexpected %s: %s", strings.TrimSuffix(wrong.Value+" at "+wrong.Field, " at "), wantDump)}
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return &dumpError{line, "the JSON ends early: was the file cut off?"}
+	}
+	return &dumpError{line, "the value that starts here is not valid JSON: " + err.Error()}
+}
+
+func parseYAMLDump(text []byte) (entries []dumpEntry, fault *dumpError) {
+	defer func() {
+		if recover() != nil { // the YAML library panics on some malformed input
+			entries, fault = nil, &dumpError{0, "not valid YAML: " + wantDump}
+		}
+	}()
+	if line := tooDeep(text); line > 0 {
+		return nil, &dumpError{line, fmt.Sprintf("the YAML is nested deeper than the limit of %d levels", maxYAMLNesting)}
+	}
+	file, err := parser.ParseBytes(text, 0)
+	if err != nil {
+		return nil, yamlFault(err)
+	}
+	for _, document := range file.Docs {
+		nodes := []ast.Node{document.Body}
+		if list, ok := document.Body.(*ast.SequenceNode); ok {
+			nodes = list.Values
+		}
+		for _, node := range nodes {
+			if node == nil {
+				continue
+			}
+			var cluster apiCluster
+			if err := yaml.NodeToValue(node, &cluster); err != nil {
+				return nil, yamlFault(err)
+			}
+			entries = append(entries, cluster.entries(node.GetToken().Position.Line)...)
+		}
+	}
+	return entries, nil
+}
+
+// tooDeep returns the line where brackets or list markers nest past the limit, or 0.
+// The parser's time and memory grow with the square of the depth.
+func tooDeep(text []byte) int {
+	depth, number := 0, 0
+	for line := range bytes.Lines(text) {
+		number++
+		markers := len(line) - len(bytes.TrimLeft(line, "-?: "))
+		for _, b := range line {
+			switch b {
+			case '[', '{':
+				depth++
+			case ']', '}':
+				depth = max(depth-1, 0)
+			}
+			if depth > maxYAMLNesting || markers > 2*maxYAMLNesting {
+				return number
+			}
+		}
+	}
+	return 0
+}
+
+func yamlFault(err error) *dumpError {
+	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
+		return &dumpError{located.GetToken().Position.Line, located.GetMessage() + ": " + wantDump}
+	}
+	return &dumpError{0, err.Error()}
+}

@@ -1,0 +1,119 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/rows"
+	"github.com/sparktune/sparktune/tuner"
+	"github.com/sparktune/sparktune/tuner/csvcodec"
+)
+
+// spans reads b20: each cluster's spans by start, and the setup of each span that names its machines.
+func (l *loader) spans(day folder) (map[string][]cost.Span, []tuner.Setup) {
+	t := l.findExport(rows.SpansFile, day)
+	byCluster := map[string][]cost.Span{}
+	var setups []tuner.Setup
+	read(l, t, func(row *csvcodec.Row, c *rows.Span) {
+		if !row.Complete(&c.Cluster, &c.Start, &c.End) {
+			return
+		}
+		cluster, span := clusterName(row, &c.Cluster), cost.Span{Index: 1}
+		if !row.Default(&c.Index, "1") {
+			span.Index, _ = row.Int(&c.Index, 0, maxTotal)
+		}
+		var hasStart, hasEnd bool
+		span.Start, hasStart = row.Time(&c.Start)
+		span.End, hasEnd = row.Time(&c.End)
+		if hasStart && hasEnd && span.End.Before(span.Start) {
+			row.Fail(&c.End, "is before the span's start, %s", c.Start)
+		}
+		setup := parseSetup(row, &c.Setup)
+		if !row.OK() {
+			return
+		}
+		byCluster[cluster] = append(byCluster[cluster], span)
+		if setup.Master.Name != "" || setup.Workers.Name != "" {
+			setup.Cluster, setup.Since = cluster, span.Start
+			setups = append(setups, setup)
+		}
+	})
+	for cluster, spans := range byCluster {
+		slices.SortFunc(spans, func(a, b cost.Span) int {
+			return cmp.Or(a.Start.Compare(b.Start), a.End.Compare(b.End), cmp.Compare(a.Index, b.Index))
+		})
+		if merged := (cost.Life{Spans: spans}).Incarnations(); len(merged) < len(spans) {
+			l.warn(codeOverlap, sparktune.Problem{File: t.name(), Cluster: cluster}, fmt.Sprintf(
+				"%d spans repeat or overlap, and are billed as %d: do two regions or projects share this name?", len(spans), len(merged)))
+			byCluster[cluster] = merged
+		}
+	}
+	return byCluster, setups
+}
+
+// events reads b21: each cluster's recommendations, by time.
+func (l *loader) events(day folder) map[string][]cost.Event {
+	t := l.findExport(rows.AutoscalerFile, day)
+	t.maxRows = maxEventRows
+	byCluster := map[string][]cost.Event{}
+	read(l, t, func(row *csvcodec.Row, c *rows.Autoscaler) {
+		if !strings.EqualFold(c.State, "RECOMMENDING") || !row.Complete(&c.Cluster, &c.Time) {
+			return
+		}
+		if c.TargetSecondary == "" && row.Default(&c.TargetPrimary, "no recommendation") {
+			return
+		}
+		// The log leaves out counts of zero, so a cluster with only secondary workers has no primary count.
+		cluster := clusterName(row, &c.Cluster)
+		event := cost.Event{HasCurrent: c.CurrentPrimary != "" || c.TargetPrimary == "" && c.CurrentSecondary != ""}
+		event.Time, _ = row.Time(&c.Time)
+		event.Current = parseSize(row, &c.CurrentPrimary, &c.CurrentSecondary)
+		event.Target = parseSize(row, &c.TargetPrimary, &c.TargetSecondary)
+		if row.OK() {
+			byCluster[cluster] = append(byCluster[cluster], event)
+		}
+	})
+	for cluster, events := range byCluster {
+		slices.SortFunc(events, compareEvents)
+		for i := 1; i < len(events); i++ {
+			if events[i].Time.Equal(events[i-1].Time) && events[i].Target != events[i-1].Target {
+				l.warn(codeDuplicate, sparktune.Problem{File: t.name(), Cluster: cluster},
+					"rows with the same time recommend different sizes, first at "+csvcodec.FormatTime(events[i].Time)+"; the larger is used")
+				break
+			}
+		}
+	}
+	return byCluster
+}
+
+func parseSize(row *csvcodec.Row, primary, secondary *string) (size cost.Size) {
+	size.Primary, _ = row.Int(primary, 0, maxCount)
+	size.Secondary, _ = row.Int(secondary, 0, maxCount)
+	return size
+}
+
+func compareEvents(a, b cost.Event) int {
+	if byTime := a.Time.Compare(b.Time); byTime != 0 {
+		return byTime
+	}
+	return cmp.Or(compareSizes(a.Target, b.Target), compareSizes(a.Current, b.Current), compareBools(a.HasCurrent, b.HasCurrent))
+}
+
+func compareSizes(a, b cost.Size) int {
+	return cmp.Or(cmp.Compare(a.Primary, b.Primary), cmp.Compare(a.Secondary, b.Secondary))
+}
+
+func lives(spans map[string][]cost.Span, events map[string][]cost.Event) map[string]cost.Life {
+	byCluster := make(map[string]cost.Life, len(spans))
+	for cluster := range spans {
+		byCluster[cluster] = cost.Life{Spans: spans[cluster]}
+	}
+	for cluster := range events {
+		byCluster[cluster] = cost.Life{Spans: spans[cluster], Events: events[cluster]}
+	}
+	return byCluster
+}

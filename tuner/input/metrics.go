@@ -1,0 +1,279 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/rows"
+	"github.com/sparktune/sparktune/strategy"
+	"github.com/sparktune/sparktune/tuner"
+	"github.com/sparktune/sparktune/tuner/csvcodec"
+)
+
+// A figure is one number that is known of a recipe.
+type figure int
+
+const (
+	avgExecutors figure = iota
+	p95Executors
+	concurrency
+	avgDuration
+	p95Duration
+	runCount
+	capFraction
+	figureCount
+)
+
+// A figureRule says how a figure is read, and what stands in for it.
+type figureRule struct {
+	column, file string // the file is the individual one
+	most         float64
+	whole        bool
+	fallback     string // in words; empty if it may stay unknown
+	sizes        bool   // the plan rests on it
+}
+
+const maxDurationMS = 1e12
+
+func (f figure) rule() figureRule {
+	switch f {
+	case avgExecutors:
+		return figureRule{column: "avg_executors_per_job", file: rows.AvgExecutorsFile, most: maxCount, fallback: "1", sizes: true}
+	case p95Executors:
+		return figureRule{column: "p95_run_max_executors", file: rows.P95ExecutorsFile, most: maxCount, fallback: "1", sizes: true}
+	case concurrency:
+		return figureRule{column: "max_concurrent_jobs", file: rows.ConcurrencyFile, most: maxCount, whole: true, fallback: "1", sizes: true}
+	case avgDuration:
+		return figureRule{column: "avg_job_duration_ms", file: rows.AvgDurationFile, most: maxDurationMS, fallback: "0"}
+	case p95Duration:
+		return figureRule{column: "p95_job_duration_ms", file: rows.P95DurationFile, most: maxDurationMS, fallback: "the mean duration"}
+	case runCount:
+		return figureRule{column: "runs", file: rows.P95ExecutorsFile, most: maxTotal, whole: true, fallback: "0"}
+	}
+	return figureRule{column: "fraction_reaching_cap", file: rows.CapFile, most: 1}
+}
+
+// absent is below every figure, so that taking the larger of two prefers one that was given.
+const absent = -1
+
+type figures [figureCount]float64
+
+func noFigures() (none figures) {
+	for f := range none {
+		none[f] = absent
+	}
+	return none
+}
+
+func (v *figures) merge(other figures) {
+	for f := range v {
+		v[f] = max(v[f], other[f])
+	}
+}
+
+func (v *figures) or(f figure, fallback float64) float64 {
+	if v[f] == absent {
+		return fallback
+	}
+	return v[f]
+}
+
+// figureCells holds the cell of each figure that a file has.
+type figureCells [figureCount]*string
+
+func (cells figureCells) parse(row *csvcodec.Row) figures {
+	parsed := noFigures()
+	for f, cell := range cells {
+		if cell == nil {
+			continue
+		}
+		if rule := figure(f).rule(); rule.whole {
+			if n, ok := row.Int(cell, 0, int(rule.most)); ok {
+				parsed[f] = float64(n)
+			}
+		} else if x, ok := row.Float(cell, 0, rule.most); ok {
+			parsed[f] = x
+		}
+	}
+	return parsed
+}
+
+type recipeKey struct{ cluster, recipe string }
+
+func (k recipeKey) compare(other recipeKey) int {
+	return cmp.Or(cmp.Compare(k.cluster, other.cluster), cmp.Compare(k.recipe, other.recipe))
+}
+
+// keyOf skips a row that lacks either name.
+func keyOf(row *csvcodec.Row, cells *rows.Key) recipeKey {
+	if !row.Complete(&cells.Cluster, &cells.Recipe) {
+		return recipeKey{}
+	}
+	return recipeKey{clusterName(row, &cells.Cluster), row.Name(&cells.Recipe)}
+}
+
+// readFigures reads a table of recipes. Where a recipe has several rows, the larger of each figure holds.
+func readFigures[T any](l *loader, t table, pick func(*csvcodec.Row, *T) (recipeKey, figureCells)) map[recipeKey]figures {
+	byRecipe, conflicts := map[recipeKey]figures{}, map[recipeKey]bool{}
+	read(l, t, func(row *csvcodec.Row, cells *T) {
+		key, picked := pick(row, cells)
+		parsed := picked.parse(row)
+		if !row.OK() {
+			return
+		}
+		if earlier, seen := byRecipe[key]; seen && earlier != parsed {
+			conflicts[key] = true
+			parsed.merge(earlier)
+		}
+		byRecipe[key] = parsed
+	})
+	for key := range conflicts {
+		l.warn(codeDuplicate, sparktune.Problem{File: t.name(), Cluster: key.cluster, Recipe: key.recipe},
+			"several rows disagree; the larger value of each column is used")
+	}
+	return byRecipe
+}
+
+func (l *loader) metrics(day folder) []tuner.RecipeMetrics {
+	if l.Individual {
+		return l.individualMetrics(day)
+	}
+	t := l.findExport(rows.MetricsFile, day)
+	if !t.found() {
+		if t = l.find(rows.OldMetricsFile, day); t.found() {
+			l.Logger.InfoContext(l.ctx, "there is no b13, so b15 is read", "file", t.name())
+		}
+	}
+	byRecipe := readFigures(l, t, func(row *csvcodec.Row, c *rows.Metrics) (recipeKey, figureCells) {
+		for _, unused := range [...]*string{&c.SecondsAtCap, &c.RunsAtCap, &c.TotalRuns} {
+			row.Int(unused, 0, maxTotal) // nonsense here shows that columns have slipped
+		}
+		return keyOf(row, &c.Key), figureCells{
+			avgExecutors: &c.AvgExecutors, p95Executors: &c.P95Executors, concurrency: &c.Concurrency,
+			avgDuration: &c.AvgDuration, p95Duration: &c.P95Duration, runCount: &c.Runs, capFraction: &c.CapFraction,
+		}
+	})
+	switch {
+	case len(byRecipe) > 0 || l.failed(t):
+	case t.found():
+		l.noMetrics(t.name(), "the file has no usable row")
+	case l.find(rows.P95ExecutorsFile, day).found():
+		l.noMetrics(day.path(rows.MetricsFile), "no such file; to read the individual files that are here, pass flattened=false")
+	case len(lookalikes(rows.MetricsFile, day)) > 0:
+		l.noMetrics(day.path(rows.MetricsFile), "no single file has this name; the nearest is "+lookalikes(rows.MetricsFile, day)[0])
+	default:
+		l.noMetrics(day.path(rows.MetricsFile), "no such file")
+	}
+	return l.withDefaults(byRecipe, func(figure) string { return t.name() })
+}
+
+func (l *loader) noMetrics(file, cause string) {
+	if l.MetricsOptional {
+		l.Logger.InfoContext(l.ctx, "no metrics", "file", file, "cause", cause)
+	} else {
+		l.failf(codeNoMetrics, file, "there are no metrics to plan from: %s", cause)
+	}
+}
+
+func (l *loader) individualMetrics(day folder) []tuner.RecipeMetrics {
+	var tables []table
+	find := func(name string) table {
+		tables = append(tables, l.findExport(name, day))
+		return tables[len(tables)-1]
+	}
+	peaks := readFigures(l, find(rows.P95ExecutorsFile), func(row *csvcodec.Row, c *rows.P95Executors) (recipeKey, figureCells) {
+		return keyOf(row, &c.Key), figureCells{p95Executors: &c.P95Executors, runCount: &c.Runs}
+	})
+	slowest := readFigures(l, find(rows.P95DurationFile), func(row *csvcodec.Row, c *rows.P95Duration) (recipeKey, figureCells) {
+		return keyOf(row, &c.Key), figureCells{p95Duration: &c.P95Duration, runCount: &c.Runs}
+	})
+	means := readFigures(l, find(rows.AvgExecutorsFile), func(row *csvcodec.Row, c *rows.AvgExecutors) (recipeKey, figureCells) {
+		return keyOf(row, &c.Key), figureCells{avgExecutors: &c.AvgExecutors}
+	})
+	durations := readFigures(l, find(rows.AvgDurationFile), func(row *csvcodec.Row, c *rows.AvgDuration) (recipeKey, figureCells) {
+		return keyOf(row, &c.Key), figureCells{avgDuration: &c.AvgDuration}
+	})
+	caps := readFigures(l, find(rows.CapFile), func(row *csvcodec.Row, c *rows.Cap) (recipeKey, figureCells) {
+		return keyOf(row, &c.Key), figureCells{capFraction: &c.CapFraction}
+	})
+	clusters := readFigures(l, find(rows.ConcurrencyFile), func(row *csvcodec.Row, c *rows.Concurrency) (key recipeKey, _ figureCells) {
+		if row.Complete(&c.Cluster) {
+			key.cluster = clusterName(row, &c.Cluster)
+		}
+		return key, figureCells{concurrency: &c.Concurrency}
+	})
+
+	byRecipe := map[recipeKey]figures{}
+	for _, part := range []map[recipeKey]figures{peaks, slowest, means, durations, caps} {
+		for key, given := range part {
+			if earlier, seen := byRecipe[key]; seen {
+				given.merge(earlier)
+			}
+			byRecipe[key] = given
+		}
+	}
+	// As in the Scala tuner, b8's runs only fill an empty cell of b12, and no row in b8 means no duration.
+	for key, joined := range byRecipe {
+		if peak, ok := peaks[key]; ok {
+			joined[runCount] = peak.or(runCount, joined[runCount])
+		} else {
+			joined[runCount] = absent
+		}
+		if _, ok := slowest[key]; !ok {
+			joined[p95Duration] = 0
+		}
+		if cluster, ok := clusters[recipeKey{cluster: key.cluster}]; ok {
+			joined.merge(cluster)
+		}
+		byRecipe[key] = joined
+	}
+	if len(byRecipe) == 0 && !slices.ContainsFunc(tables, l.failed) {
+		l.noMetrics(day.path(rows.P95ExecutorsFile), "none of b1, b3, b5, b8 and b12 has a usable row; without flattened=false, b13 is read")
+	}
+	return l.withDefaults(byRecipe, func(f figure) string { return day.path(f.rule().file) })
+}
+
+// withDefaults fills in what was absent, counts it, and sorts the recipes.
+func (l *loader) withDefaults(byRecipe map[recipeKey]figures, fileOf func(figure) string) []tuner.RecipeMetrics {
+	metrics := slices.Grow([]tuner.RecipeMetrics(nil), len(byRecipe))
+	var lacking [figureCount]struct {
+		count int
+		first recipeKey
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(byRecipe), recipeKey.compare) {
+		v := byRecipe[key]
+		m := tuner.RecipeMetrics{Cluster: key.cluster, Recipe: key.recipe, Concurrency: int(v.or(concurrency, 1)), Metrics: strategy.Metrics{
+			AvgExecutors: v.or(avgExecutors, 1), P95Executors: v.or(p95Executors, 1), Runs: int(v.or(runCount, 0)),
+			AvgDurationMS: v.or(avgDuration, 0), P95DurationMS: v.or(p95Duration, v.or(avgDuration, 0)),
+		}}
+		if v[capFraction] != absent {
+			m.CapFraction = new(v[capFraction])
+		}
+		for f := range figureCount {
+			if v[f] != absent {
+				continue
+			}
+			if lacking[f].count++; lacking[f].count == 1 {
+				lacking[f].first = key
+			}
+			if rule := f.rule(); rule.sizes {
+				m.Defaulted = append(m.Defaulted, rule.column)
+			}
+		}
+		metrics = append(metrics, m)
+	}
+	for f, lack := range lacking {
+		rule, severity := figure(f).rule(), sparktune.Info
+		if rule.sizes {
+			severity = sparktune.Warning
+		}
+		if lack.count > 0 && rule.fallback != "" {
+			l.add(sparktune.Problem{Severity: severity, Code: codeDefaulted, File: fileOf(figure(f)), Column: rule.column,
+				Message: fmt.Sprintf("%d empty cell(s) read as %s, such as that of %s on %s", lack.count, rule.fallback, lack.first.recipe, lack.first.cluster)})
+		}
+	}
+	return metrics
+}

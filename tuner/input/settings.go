@@ -1,0 +1,99 @@
+package input
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/internal/rows"
+	"github.com/sparktune/sparktune/tuner"
+	"github.com/sparktune/sparktune/tuner/csvcodec"
+)
+
+const (
+	maxCores = 4096
+	// minHeap is Spark's own floor. It also catches an 8 that was meant as 8g.
+	minHeap     sparktune.MiB = 450
+	minOverhead sparktune.MiB = 64
+	maxMemory                 = 1 << 16 * sparktune.GiB
+)
+
+func (l *loader) settings(project []folder) (settings []tuner.RecipeSettings) {
+	t := l.Settings.table()
+	if !t.found() {
+		t = l.find(rows.SettingsFile, project...)
+	}
+	byRecipe := map[recipeKey][]tuner.RecipeSettings{}
+	read(l, t, func(row *csvcodec.Row, c *rows.Settings) {
+		key := keyOf(row, &c.Key)
+		s := tuner.RecipeSettings{Cluster: key.cluster, Recipe: key.recipe, Queue: row.Name(&c.Queue)}
+		requireWholeExecutor(row, &c.Memory)
+		s.Executor, s.DriverHeap = parseMemory(row, &c.Memory)
+		s.MaxExecutors, _ = row.Int(&c.MaxExecutors, 1, maxCount)
+		if row.OK() {
+			byRecipe[key] = append(byRecipe[key], s)
+		}
+	})
+	for _, key := range slices.SortedFunc(maps.Keys(byRecipe), recipeKey.compare) {
+		candidates := byRecipe[key]
+		chosen := slices.MaxFunc(candidates, compareSettings)
+		if compareSettings(chosen, slices.MinFunc(candidates, compareSettings)) != 0 {
+			l.warn(codeDuplicate, sparktune.Problem{File: t.name(), Cluster: key.cluster, Recipe: key.recipe},
+				"several rows disagree; the one with the most memory is used")
+		}
+		settings = append(settings, chosen)
+	}
+	return settings
+}
+
+func compareSettings(a, b tuner.RecipeSettings) int {
+	return cmp.Or(cmp.Compare(a.Executor.Heap, b.Executor.Heap), cmp.Compare(a.Executor.Overhead, b.Executor.Overhead),
+		cmp.Compare(a.DriverHeap, b.DriverHeap), cmp.Compare(a.Executor.Cores, b.Executor.Cores),
+		cmp.Compare(a.MaxExecutors, b.MaxExecutors), cmp.Compare(a.Queue, b.Queue))
+}
+
+// checkSettingsApply catches mistyped names, unless event logs may bring more recipes.
+func (l *loader) checkSettingsApply(s *tuner.Snapshot) {
+	for _, setting := range s.Settings {
+		_, known := slices.BinarySearchFunc(s.Metrics, recipeKey{setting.Cluster, setting.Recipe}, func(m tuner.RecipeMetrics, key recipeKey) int {
+			return recipeKey{m.Cluster, m.Recipe}.compare(key)
+		})
+		if !known && !l.MetricsOptional {
+			l.warn(codeUnknownRecipe, sparktune.Problem{Cluster: setting.Cluster, Recipe: setting.Recipe},
+				"the recipe has settings but no metrics on this date: is a name mistyped?")
+		}
+	}
+}
+
+func parseMemory(row *csvcodec.Row, c *rows.Memory) (executor catalog.Executor, driver sparktune.MiB) {
+	executor.Cores, _ = row.Int(&c.ExecutorCores, 1, maxCores)
+	executor.Heap = parseMiB(row, &c.ExecutorHeap, minHeap)
+	executor.Overhead = parseMiB(row, &c.ExecutorOverhead, minOverhead)
+	return executor, parseMiB(row, &c.DriverHeap, minHeap)
+}
+
+// requireWholeExecutor fails a row that gives only a part of an executor's size.
+func requireWholeExecutor(row *csvcodec.Row, c *rows.Memory) {
+	if c.ExecutorCores == "" && c.ExecutorHeap == "" && c.ExecutorOverhead == "" {
+		return
+	}
+	for _, cell := range []*string{&c.ExecutorCores, &c.ExecutorHeap} {
+		if *cell == "" {
+			row.Fail(cell, "needs a value, since an executor's cores and memory go together")
+		}
+	}
+}
+
+func parseMiB(row *csvcodec.Row, cell *string, least sparktune.MiB) sparktune.MiB {
+	if *cell == "" {
+		return 0
+	}
+	size, err := sparktune.ParseMiB(strings.TrimSuffix(strings.ReplaceAll(*cell, " ", ""), ".0"))
+	if err != nil || size < least || size > maxMemory {
+		row.Fail(cell, "is not a size from %s to %s, such as 8g or 5739m; a bare number is in MiB", least, maxMemory)
+	}
+	return size
+}

@@ -1,0 +1,141 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/internal/rows"
+	"github.com/sparktune/sparktune/tuner"
+	"github.com/sparktune/sparktune/tuner/csvcodec"
+)
+
+const (
+	maxMasters   = 3
+	maxDiskGB    = 1 << 16
+	maxLocalSSDs = 32
+)
+
+// clusters reads what runs today, from the file that was named or else from those that the first folder with any has.
+func (l *loader) clusters(project []folder) (setups []tuner.Setup) {
+	if l.Clusters.FS != nil {
+		return l.clusterFile(l.Clusters)
+	}
+	for _, f := range project {
+		entries, _ := fs.ReadDir(f.fsys, f.dir)
+		found := false
+		for _, entry := range entries {
+			if slices.Contains([]string{"clusters.json", "clusters.yaml", "clusters.yml", "clusters.csv"}, strings.ToLower(entry.Name())) {
+				setups, found = append(setups, l.clusterFile(File{f.fsys, f.path(entry.Name())})...), true
+			}
+		}
+		if found {
+			break
+		}
+	}
+	return setups
+}
+
+func (l *loader) clusterTable(t table) (setups []tuner.Setup) {
+	read(l, t, func(row *csvcodec.Row, c *rows.Cluster) {
+		row.Require(&c.Cluster, &c.MasterType, &c.Workers)
+		if !row.OK() {
+			return
+		}
+		requireWholeExecutor(row, &c.Memory)
+		setup := parseSetup(row, &c.Setup)
+		if setup.Size().Total() > 0 {
+			row.Require(&c.WorkerType)
+		}
+		if setup.Cluster = clusterName(row, &c.Cluster); row.OK() {
+			setups = append(setups, setup)
+		}
+	})
+	return setups
+}
+
+func parseSetup(row *csvcodec.Row, c *rows.Setup) (s tuner.Setup) {
+	if *c == (rows.Setup{}) {
+		return s
+	}
+	s.Master.Name, s.Workers.Name = machineName(row.Name(&c.MasterType)), machineName(row.Name(&c.WorkerType))
+	s.Master.Count, _ = row.Int(&c.Masters, 1, maxMasters)
+	s.Master.Count = max(s.Master.Count, 1)
+	size := parseSize(row, &c.Workers, &c.Secondary)
+	s.Workers.Count, s.Secondary.Count = size.Primary, size.Secondary
+	var known bool
+	if s.Secondary.Purchase, known = secondaryPurchase(c.SecondaryKind); !known {
+		row.Fail(&c.SecondaryKind, "is not one of spot, preemptible and non-preemptible")
+	}
+	s.Master.Disk = parseDisk(row, &c.MasterDiskType, &c.MasterDiskGB)
+	s.Workers.Disk = parseDisk(row, &c.WorkerDiskType, &c.WorkerDiskGB)
+	s.Workers.Disk.LocalSSDs, _ = row.Int(&c.WorkerSSDs, 0, maxLocalSSDs)
+	s.Image = row.Name(&c.Image)
+	s.Executor, s.DriverHeap = parseMemory(row, &c.Memory)
+	s.Executor = wholeExecutor(s.Executor)
+	return s
+}
+
+// wholeExecutor drops a size that lacks its cores or its heap, as a create request may.
+func wholeExecutor(e catalog.Executor) catalog.Executor {
+	if e.Cores == 0 || e.Heap == 0 {
+		return catalog.Executor{}
+	}
+	return e
+}
+
+func parseDisk(row *csvcodec.Row, kind, gb *string) (disk catalog.Disk) {
+	disk.Type = catalog.DiskType(strings.ToLower(row.Name(kind)))
+	disk.GB, _ = row.Int(gb, 0, maxDiskGB)
+	return disk
+}
+
+// machineName takes a type's name or its URL.
+func machineName(uri string) string {
+	if uri == "" {
+		return ""
+	}
+	return strings.ToLower(path.Base(uri))
+}
+
+// secondaryPurchase reads the API's enum, by name or number, or gcloud's flag. Dataproc's default is preemptible.
+func secondaryPurchase(kind string) (_ catalog.Purchase, known bool) {
+	switch strings.ToUpper(strings.ReplaceAll(kind, "-", "_")) {
+	case "", "0", "PREEMPTIBILITY_UNSPECIFIED", "2", "PREEMPTIBLE", "3", "SPOT":
+		return catalog.Spot, true
+	case "1", "NON_PREEMPTIBLE":
+		return catalog.OnDemand, true
+	}
+	return catalog.OnDemand, false
+}
+
+// distinctSetups sorts the setups, and keeps one for each cluster and start. Of several it keeps
+// the one with the fewest workers, which claims the least saving.
+func (l *loader) distinctSetups(setups []tuner.Setup) (distinct []tuner.Setup) {
+	byPlace := func(a, b tuner.Setup) int { return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), a.Since.Compare(b.Since)) }
+	byValue := func(a, b tuner.Setup) int {
+		first, _ := json.Marshal(a)
+		second, _ := json.Marshal(b)
+		return cmp.Or(cmp.Compare(a.Size().Total(), b.Size().Total()), bytes.Compare(first, second))
+	}
+	slices.SortFunc(setups, func(a, b tuner.Setup) int {
+		if order := byPlace(a, b); order != 0 {
+			return order
+		}
+		return byValue(a, b)
+	})
+	for i, s := range setups {
+		if i == 0 || byPlace(setups[i-1], s) != 0 {
+			distinct = append(distinct, s)
+		} else if byValue(setups[i-1], s) != 0 {
+			l.warn(codeDuplicate, sparktune.Problem{Cluster: s.Cluster}, "several descriptions of its machines disagree; the one with the fewest workers is used")
+		}
+	}
+	return distinct
+}
