@@ -1,0 +1,194 @@
+package eventlog
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/sparktune/sparktune/diagnostics"
+)
+
+const (
+	maxZipDepth    = 2         // a zip of the History Server's zips
+	maxBufferedZip = 256 << 20 // for one that can be read only as a stream
+)
+
+var errNotALog = errors.New("not an event log")
+
+// readEntry reads one file or rolling log, and records the outcome.
+func (b *batch) readEntry(ctx context.Context, e entry) {
+	// A zip's entries count as the zip, when it is done.
+	progress := &meter{batch: b}
+	if e.zipDepth == 0 {
+		progress.left = e.size
+	}
+	defer func() { progress.add(progress.left) }()
+
+	r := b.newLogReader(ctx, e)
+	for _, f := range e.files {
+		opened, err := f.fsys.Open(f.path)
+		if err == nil {
+			err = r.readFile(opened, f.size, progress)
+			opened.Close()
+		}
+		if err != nil {
+			r.conclude(f.name, err)
+			return
+		}
+	}
+	r.conclude(e.name, nil)
+}
+
+func (b *batch) readStream(ctx context.Context, stream io.Reader) {
+	r := b.newLogReader(ctx, entry{})
+	r.conclude("", r.readFile(stream, 0, &meter{batch: b}))
+}
+
+// A logReader reads the files of one entry in turn.
+type logReader struct {
+	ctx   context.Context
+	batch *batch
+	entry entry
+
+	unpacked int64
+	begun    bool // some file has held events
+	app      *application
+	runs     []diagnostics.Run
+	line     []byte // gathers a line that is longer than the buffer
+}
+
+func (b *batch) newLogReader(ctx context.Context, e entry) *logReader {
+	return &logReader{ctx: ctx, batch: b, entry: e, app: newApplication()}
+}
+
+// readFile reads whatever the content turns out to be. The size is 0 if it is not known.
+func (r *logReader) readFile(stored io.Reader, size int64, progress *meter) error {
+	limit := int64(r.batch.MaxLogSize) << 20
+	content, err := unpack(readerFunc(func(p []byte) (int, error) {
+		n, err := stored.Read(p)
+		progress.add(int64(n))
+		return n, err
+	}))
+	defer content.close()
+	if err != nil {
+		return err
+	}
+	limited := readerFunc(func(p []byte) (int, error) {
+		n, err := content.Read(p)
+		if r.unpacked += int64(n); r.unpacked > limit {
+			return 0, r.tooLarge()
+		}
+		if cancelled := r.ctx.Err(); cancelled != nil {
+			return 0, cancelled
+		}
+		return n, err
+	})
+	if content.startsWith("PK\x03\x04") {
+		if random, ok := stored.(io.ReaderAt); ok && size > 0 && !content.packed {
+			return r.readZip(random, size)
+		}
+		return r.bufferZip(limited)
+	}
+
+	text := newTextReader(limited)
+	start, err := head(text)
+	switch {
+	case r.begun || looksLikeLog(start):
+		if !content.packed && size > limit {
+			return r.tooLarge()
+		}
+		r.begun = true
+		return r.readLines(text)
+	case looksLikeSummary(start):
+		r.runs, err = readSummary(text)
+		return err
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case len(start) == 0 || bytes.HasPrefix([]byte(eventPrefix), start):
+		return errEmpty
+	}
+	return errNotALog
+}
+
+var errEmpty = errors.New("it has no events yet")
+
+func (r *logReader) tooLarge() error {
+	return &limitError{fmt.Sprintf("it unpacks to more than the limit of %s", r.batch.MaxLogSize)}
+}
+
+func (r *logReader) bufferZip(stream io.Reader) error {
+	whole, err := io.ReadAll(io.LimitReader(stream, maxBufferedZip+1))
+	if err != nil {
+		return err
+	}
+	if len(whole) > maxBufferedZip {
+		return &limitError{fmt.Sprintf("a zip read as a stream may hold %d MiB: give it as a file, or unpack it", maxBufferedZip>>20)}
+	}
+	return r.readZip(bytes.NewReader(whole), int64(len(whole)))
+}
+
+func (r *logReader) readZip(random io.ReaderAt, size int64) error {
+	if r.entry.zipDepth >= maxZipDepth {
+		return &limitError{fmt.Sprintf("zips are nested more than %d deep", maxZipDepth)}
+	}
+	// Nothing is written to disk, so a name that leads out of the archive does no harm.
+	archive, err := zip.NewReader(random, size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return err
+	}
+	files, err := r.batch.list(r.ctx, Source{FS: archive, Name: r.entry.name})
+	if err != nil {
+		return err
+	}
+	entries := r.batch.group(files)
+	for i := range entries {
+		entries[i].zipDepth = r.entry.zipDepth + 1
+	}
+	r.batch.readEach(r.ctx, entries)
+	return nil
+}
+
+// conclude hands the batch the entry's runs or, if err is not nil, why there are none.
+func (r *logReader) conclude(name string, err error) {
+	if err == nil && r.begun {
+		err = r.endApplication()
+	}
+	switch {
+	case errors.Is(err, errNotALog), errors.Is(err, errEmpty) && !sparkName.MatchString(path.Base(r.entry.name)):
+		r.batch.skip(name)
+	case err != nil:
+		r.batch.fail(name, err)
+	case len(r.runs) > 0:
+		r.batch.add(r.ctx, name, r.runs)
+	}
+}
+
+func (r *logReader) endApplication() error {
+	if !r.app.started {
+		return errors.New("it does not have the application's start")
+	}
+	r.app.run.Log.Name, r.app.run.Log.Size, r.app.run.Log.Compacted = r.entry.name, diagnostics.Bytes(r.entry.size), r.entry.compacted
+	r.runs = append(r.runs, r.app.summarise())
+	r.app = newApplication()
+	return nil
+}
+
+// A meter reports an entry's bytes as they are read, and never more than were expected of it.
+type meter struct {
+	batch *batch
+	left  int64
+}
+
+func (m *meter) add(bytes int64) {
+	bytes = min(bytes, m.left)
+	m.left -= bytes
+	m.batch.advance(bytes)
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

@@ -1,0 +1,117 @@
+// Package eventlog reads Spark's event logs into one small [diagnostics.Run] for each attempt of an application.
+//
+// It reads logs of Spark 2 to 4 as streams: plain or in any of Spark's codecs or gzip, told apart by
+// content; single files, rolling and compacted folders, and the History Server's zips. It also reads
+// the summaries that [WriteSummary] saves. Only properties on size are kept, and no message quotes a log.
+//
+// A log that cannot be read gives a warning and no run, and the others are still read. The error
+// of an entry point is for bad options, a source that does not exist, or a cancelled context.
+package eventlog
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"log/slog"
+	"regexp"
+	"runtime"
+	"strconv"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/diagnostics"
+)
+
+// Options are the settings for reading. The zero value works.
+type Options struct {
+	// RecipePattern names recipes: the text of its groups, joined by "-", or of the whole match if it
+	// has none. `.*` keeps every application name apart. Where it is nil or finds nothing, the recipe is
+	// the name without its dates, times and ids. It also applies to runs from summaries.
+	RecipePattern *regexp.Regexp
+
+	// Known holds runs that were read before. They are merged into the result, and the log of a completed
+	// one is not opened again if it still has its size and bears the application's id in its name.
+	// Summaries among the sources have the same effect.
+	Known []diagnostics.Run
+
+	// MaxLogSize limits the unpacked size of one log or summary. The default is 64 GiB.
+	MaxLogSize sparktune.MiB
+
+	// Workers is how many logs are read at once. The default is GOMAXPROCS.
+	Workers int
+
+	// Progress is told how many stored bytes have been dealt with. Calls do not overlap.
+	// It is not called by [Read], which does not know the total.
+	Progress func(done, total int64)
+
+	Logger *slog.Logger
+
+	_ [0]func()
+}
+
+// A Source is a file, or a folder to search at any depth.
+type Source struct {
+	FS   fs.FS
+	Path string // in FS; empty means all of it
+	Name string // what messages call it; empty means Path
+
+	_ [0]func()
+}
+
+// Read reads one stream: a log, a zip of logs of at most 256 MiB, or a summary.
+// The runs come as from [Merge].
+func Read(ctx context.Context, r io.Reader, options Options) ([]diagnostics.Run, sparktune.Problems, error) {
+	b, err := newBatch(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	b.readStream(ctx, r)
+	return b.result(ctx)
+}
+
+// ReadFS reads every log, zip and summary in fsys, in parallel. The runs come as from [Merge].
+func ReadFS(ctx context.Context, fsys fs.FS, options Options) ([]diagnostics.Run, sparktune.Problems, error) {
+	return ReadSources(ctx, []Source{{FS: fsys}}, options)
+}
+
+// ReadSources is [ReadFS] for several files and folders.
+func ReadSources(ctx context.Context, sources []Source, options Options) ([]diagnostics.Run, sparktune.Problems, error) {
+	b, err := newBatch(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	var files []file
+	var missing sparktune.Problems
+	for _, source := range sources {
+		found, err := b.list(ctx, source)
+		if err != nil {
+			missing = append(missing, sparktune.Problem{
+				Severity: sparktune.Error, Code: codeUnreadable, File: cmp.Or(source.Name, source.Path), Message: cause(err),
+			})
+		}
+		files = append(files, found...)
+	}
+	if err := cmp.Or(ctx.Err(), missing.Err()); err != nil {
+		return nil, nil, err
+	}
+	b.readAll(ctx, b.group(files))
+	return b.result(ctx)
+}
+
+const (
+	defaultMaxLogSize = 64 * sparktune.GiB
+	largestMaxLogSize = 1 << 40
+)
+
+func (o Options) withDefaults() (Options, error) {
+	if o.MaxLogSize < 0 || o.MaxLogSize > largestMaxLogSize {
+		return o, &sparktune.OptionError{Option: "largest log size", Value: o.MaxLogSize.String(), Want: "a size such as 64g"}
+	}
+	if o.Workers < 0 {
+		return o, &sparktune.OptionError{Option: "number of workers", Value: strconv.Itoa(o.Workers), Want: "1 or more, or 0 for all cores"}
+	}
+	o.MaxLogSize = cmp.Or(o.MaxLogSize, defaultMaxLogSize)
+	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	return o, nil
+}

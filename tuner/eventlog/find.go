@@ -1,0 +1,167 @@
+package eventlog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A file is one that may hold a log, or a part of one.
+type file struct {
+	fsys       fs.FS
+	path, name string
+	size       int64
+}
+
+// An entry is what gives one log: a file, or the parts of a rolling log in order.
+type entry struct {
+	name      string
+	size      int64
+	files     []file
+	compacted bool
+	zipDepth  int // how many zips it is inside
+}
+
+// list returns the files of a source. Only a source that cannot be opened at all is an error.
+func (b *batch) list(ctx context.Context, source Source) ([]file, error) {
+	root := cmp.Or(source.Path, ".")
+	name := cmp.Or(source.Name, root)
+	info, err := fs.Stat(source.FS, root)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []file{{source.FS, root, name, info.Size()}}, nil
+	}
+	return b.listFolder(ctx, file{fsys: source.FS, path: root, name: name}, true)
+}
+
+// listFolder follows a link to a folder, but no link below that one, so that it cannot go in circles.
+func (b *batch) listFolder(ctx context.Context, folder file, followLinks bool) ([]file, error) {
+	children, err := fs.ReadDir(folder.fsys, folder.path)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	var files []file
+	for _, child := range children {
+		// These are Hadoop's checksums and what desktops leave behind.
+		if strings.HasPrefix(child.Name(), ".") || child.Name() == "__MACOSX" {
+			continue
+		}
+		f := file{fsys: folder.fsys, path: path.Join(folder.path, child.Name()), name: path.Join(folder.name, child.Name())}
+		linked := child.Type()&fs.ModeSymlink != 0
+		info, err := child.Info()
+		if linked {
+			info, err = fs.Stat(f.fsys, f.path)
+		}
+		switch {
+		case err != nil:
+		case info.Mode().IsRegular():
+			f.size = info.Size()
+			files = append(files, f)
+		case info.IsDir() && (followLinks || !linked):
+			var below []file
+			below, err = b.listFolder(ctx, f, followLinks && !linked)
+			files = append(files, below...)
+		default:
+			b.skip(f.name)
+		}
+		if err != nil {
+			b.fail(f.name, err)
+		}
+	}
+	return files, nil
+}
+
+var (
+	rollingPart    = regexp.MustCompile(`^events_(\d{1,9})_([^.]+)`)
+	databricksPart = regexp.MustCompile(`^eventlog(-\d{4}-\d\d-\d\d--\d\d-\d\d)?(\.gz)?$`)
+)
+
+// A part is a file of a rolling log.
+type part struct {
+	file
+	index   int
+	compact bool
+}
+
+// group gathers the parts of each rolling log, and sorts the entries by name.
+func (b *batch) group(files []file) []entry {
+	type logKey struct{ folder, base string }
+	rolling, databricks := map[logKey][]part{}, map[string][]file{}
+	var entries []entry
+	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(a.name, b.name) })
+	for _, f := range files {
+		folder, base := path.Dir(f.name), path.Base(f.name)
+		switch match := rollingPart.FindStringSubmatch(base); {
+		case strings.HasPrefix(base, "appstatus_") && f.size == 0:
+		case match != nil && strings.HasSuffix(base, ".compact.inprogress"):
+			// The parts that it will replace are all still there.
+		case match != nil:
+			index, _ := strconv.Atoi(match[1])
+			key := logKey{folder, match[2]}
+			rolling[key] = append(rolling[key], part{f, index, strings.Contains(base, ".compact")})
+		case databricksPart.MatchString(base):
+			databricks[folder] = append(databricks[folder], f)
+		default:
+			entries = append(entries, newEntry(f.name, f))
+		}
+	}
+	for key, parts := range rolling {
+		name := key.folder
+		if !strings.HasSuffix(name, key.base) {
+			name = path.Join(key.folder, "events_*_"+key.base)
+		}
+		if e, err := joinParts(name, parts); err != nil {
+			b.fail(name, err)
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	for _, parts := range databricks {
+		// The part being written has no time in its name, and comes last.
+		dated := func(f file) int { return strings.Count(path.Base(f.name), "--") }
+		slices.SortStableFunc(parts, func(a, b file) int { return dated(b) - dated(a) })
+		parts = slices.CompactFunc(parts, func(a, b file) bool { return strings.TrimSuffix(a.name, ".gz") == strings.TrimSuffix(b.name, ".gz") })
+		entries = append(entries, newEntry(parts[len(parts)-1].name, parts...))
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.name, b.name) })
+	return entries
+}
+
+// joinParts orders a rolling log's parts, from the last compacted one on. Of two with one index,
+// such as a part and its unpacked copy, the first by name is read.
+func joinParts(name string, parts []part) (entry, error) {
+	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.index, b.index) })
+	next, compacted := 1, false
+	for i, p := range slices.Backward(parts) {
+		if p.compact {
+			parts, next, compacted = parts[i:], p.index, true
+			break
+		}
+	}
+	var files []file
+	for _, p := range slices.CompactFunc(parts, func(a, b part) bool { return a.index == b.index }) {
+		if p.index != next {
+			return entry{}, fmt.Errorf("part %d of this rolling log is missing: give its whole folder", next)
+		}
+		files, next = append(files, p.file), next+1
+	}
+	e := newEntry(name, files...)
+	e.compacted = compacted
+	return e, nil
+}
+
+func newEntry(name string, files ...file) entry {
+	e := entry{name: name, files: files}
+	for _, f := range files {
+		e.size += f.size
+	}
+	return e
+}

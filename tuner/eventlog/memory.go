@@ -1,0 +1,82 @@
+package eventlog
+
+import (
+	"math"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/internal/exact"
+)
+
+const (
+	maxSamples = 1000
+	// reservedHeap is what Spark sets aside before it applies spark.memory.fraction.
+	reservedHeap sparktune.MiB = 300
+)
+
+// memoryUse gathers the readings of the executors, or of the driver.
+type memoryUse struct {
+	heap, managed, rss, gcTime int64
+	readings                   map[int64]bool // every task that ran during one poll reports it
+}
+
+func (m *memoryUse) add(p peaks) {
+	m.heap, m.managed = max(m.heap, amount(p.Heap)), max(m.managed, amount(p.Managed))
+	m.rss = max(m.rss, amount(p.JVMRSS)+amount(p.PythonRSS)+amount(p.OtherRSS))
+	m.gcTime = max(m.gcTime, amount(p.MinorGC)+amount(p.MajorGC))
+	if m.readings == nil {
+		m.readings = map[int64]bool{}
+	}
+	if len(m.readings) < maxSamples {
+		m.readings[p.Heap] = true
+	}
+}
+
+func (a *application) stageSampled(e *stageExecutorMetrics) {
+	a.sampled(e.Executor, stageKey{e.Stage, e.Attempt}, e.Peaks)
+}
+
+func (a *application) metricsUpdated(e *metricsUpdate) {
+	for _, update := range e.Updates {
+		a.sampled(e.Executor, stageKey{update.Stage, update.Attempt}, update.Peaks)
+	}
+}
+
+func (a *application) sampled(id string, key stageKey, p peaks) {
+	if p.Heap <= 0 {
+		return
+	}
+	s := a.openStages[key]
+	if id == driverID {
+		a.driverUse.add(p)
+		if s != nil {
+			s.driverSampled = true
+		}
+	} else if ex := a.executors[id]; ex == nil || !ex.otherProfile {
+		a.executorUse.add(p)
+		if s != nil {
+			s.sampled = true
+		}
+	}
+}
+
+func (a *application) describeMemory() {
+	fraction := a.environment.Spark.fraction("spark.memory.fraction", 0.6)
+	a.run.ExecutorMemory = a.executorUse.describe(fraction, a.stages.sampledTime, a.run.TaskTime)
+	a.run.DriverMemory = a.driverUse.describe(fraction, a.stages.driverSampled.within(a.start, a.end), a.run.Duration)
+}
+
+func (m *memoryUse) describe(fraction float64, covered, whole sparktune.Millis) diagnostics.Memory {
+	if m.heap == 0 {
+		return diagnostics.Memory{}
+	}
+	mebibytes := func(bytes int64) sparktune.MiB { return min(sparktune.MiB(exact.CeilDiv(bytes, 1<<20)), maxMemory) }
+	return diagnostics.Memory{
+		PeakHeap:    mebibytes(m.heap),
+		ManagedHeap: reservedHeap + sparktune.MiB(exact.Ceil(float64(mebibytes(m.managed))/fraction)),
+		PeakRSS:     mebibytes(m.rss),
+		Samples:     len(m.readings),
+		Coverage:    math.Floor(1000*min(float64(covered)/float64(max(whole, 1)), 1)) / 1000,
+		GCTime:      sparktune.Millis(m.gcTime),
+	}
+}

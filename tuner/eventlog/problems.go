@@ -1,0 +1,111 @@
+package eventlog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/diagnostics"
+)
+
+const (
+	codeUnreadable sparktune.Code = "log-unreadable"
+	codeOverLimit  sparktune.Code = "log-over-limit"
+	codeSkipped    sparktune.Code = "not-a-log"
+	codeIncomplete sparktune.Code = "log-incomplete"
+	codeCompacted  sparktune.Code = "log-compacted"
+	codeUnknown    sparktune.Code = "unknown-events"
+	codeUnread     sparktune.Code = "unread-events"
+	codeDropped    sparktune.Code = "dropped-events"
+	codeUnmatched  sparktune.Code = "removal-without-add"
+	codeNoMetrics  sparktune.Code = "missing-metrics"
+	codeProfiles   sparktune.Code = "mixed-profiles"
+)
+
+// A limitError reports input past one of the stated limits.
+type limitError struct{ reason string }
+
+func (e *limitError) Error() string { return e.reason }
+
+// A lineError reports a line, other than the last, that is not an event.
+type lineError struct{ line int }
+
+func (e *lineError) Error() string { return "this line is not a whole JSON event" }
+
+// failure says why a file gave no run.
+func failure(name string, err error) sparktune.Problem {
+	p := sparktune.Problem{Severity: sparktune.Warning, Code: codeUnreadable, File: name, Message: "left out: " + cause(err)}
+	if _, ok := errors.AsType[*limitError](err); ok {
+		p.Code = codeOverLimit
+	}
+	if bad, ok := errors.AsType[*lineError](err); ok {
+		p.Line = bad.line
+	}
+	return p
+}
+
+// cause leaves out the path, which the problem already has.
+func cause(err error) string {
+	if wrapped, ok := errors.AsType[*fs.PathError](err); ok {
+		return wrapped.Err.Error()
+	}
+	if isCut(err) {
+		return "it is cut short before its first event"
+	}
+	return err.Error()
+}
+
+func skippedFiles(names []string) sparktune.Problems {
+	const shown = 3
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	list := strings.Join(names[:min(len(names), shown)], ", ")
+	if len(names) > shown {
+		list += ", ..."
+	}
+	message := strings.TrimSuffix(fmt.Sprintf("skipped %d file(s) that are neither event logs nor summaries: %s", len(names), list), ": ")
+	return sparktune.Problems{{Severity: sparktune.Info, Code: codeSkipped, Message: message}}
+}
+
+// doubts returns the warnings on a run.
+func doubts(run diagnostics.Run) sparktune.Problems {
+	var problems sparktune.Problems
+	warn := func(code sparktune.Code, message string) {
+		problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: code, File: run.Log.Name, Message: message})
+	}
+	switch {
+	case !run.Completed && run.Log.Cut:
+		warn(codeIncomplete, "the log is cut short and has no end event: the run counts up to its last whole event")
+	case !run.Completed:
+		warn(codeIncomplete, "the log has no end event: the application is still running, or its driver was killed")
+	case run.Log.Cut:
+		warn(codeIncomplete, "the log has its end event, but a file of it is cut short")
+	}
+	if run.Log.Compacted {
+		warn(codeCompacted, "compaction dropped finished jobs and dead executors, so totals and peaks are too low")
+	}
+	if run.MixedProfiles {
+		warn(codeProfiles, "executors had several resource profiles: all are counted, but size and memory are those of the default profile")
+	}
+	for _, counted := range []struct {
+		code  sparktune.Code
+		count int
+		what  string
+	}{
+		{codeUnknown, run.Log.UnknownEvents, "event(s) of an unknown kind were ignored"},
+		{codeUnread, run.Log.UnreadEvents, fmt.Sprintf("event(s) were longer than %d MiB or had a field of an unexpected type, and were ignored", maxHeldLine>>20)},
+		{codeDropped, run.Log.DroppedEvents, "start or end event(s) are missing; a busy driver drops them (spark.scheduler.listenerbus.eventqueue.capacity)"},
+		{codeUnmatched, run.Log.UnmatchedRemovals, "executor(s) were removed without having been added"},
+		{codeNoMetrics, run.Log.MissingMetrics, "successful task(s) have no metrics, and count as 0 in the totals"},
+	} {
+		if counted.count > 0 {
+			warn(counted.code, fmt.Sprintf("%d %s", counted.count, counted.what))
+		}
+	}
+	return problems
+}

@@ -1,0 +1,183 @@
+package eventlog
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/strategy/scaling"
+)
+
+const (
+	maxTracedStages = 5000
+	maxStageBatches = 64
+	notableStages   = 3 // of each kind
+
+	// A task can end after its stage. This many completed stages are remembered, so as not to take that for a new one.
+	rememberedStages = 1 << 16
+)
+
+type stageKey struct{ id, attempt int }
+
+type task struct {
+	launch    int64
+	millis    int32
+	succeeded bool
+}
+
+// taskWork is in bytes.
+type taskWork struct{ input, shuffleRead, shuffleWrite, diskSpilled int64 }
+
+// A stage is one that is still running.
+type stage struct {
+	submitted              int64
+	parents                []int
+	tasks                  []task
+	summary                diagnostics.StageSummary
+	sampled, driverSampled bool
+}
+
+func (s *stage) addTask(t task, work taskWork) {
+	s.tasks = append(s.tasks, t)
+	if !t.succeeded {
+		return
+	}
+	summary := &s.summary
+	summary.Tasks++
+	if length := sparktune.Millis(t.millis); length > summary.LongestTask {
+		summary.LongestTask, summary.LongestRead = length, diagnostics.Bytes(work.input+work.shuffleRead)
+	}
+	accumulate(&summary.Input, work.input)
+	accumulate(&summary.ShuffleRead, work.shuffleRead)
+	accumulate(&summary.ShuffleWrite, work.shuffleWrite)
+	accumulate(&summary.DiskSpilled, work.diskSpilled)
+}
+
+// A pastStage is what replay needs of one that has ended.
+type pastStage struct {
+	id                      int
+	start, firstLaunch, end int64
+	parents                 []int
+	tasks                   []scaling.Batch
+}
+
+// stageHistory is what is left of the stages that have ended.
+type stageHistory struct {
+	past            []pastStage
+	tooMany         bool
+	closed          map[stageKey]bool
+	spilled, skewed []diagnostics.StageSummary
+	sampledTime     sparktune.Millis
+	driverSampled   spans
+}
+
+func (a *application) stageSubmitted(e *stageEvent) {
+	key := stageKey{e.Info.ID, e.Info.Attempt}
+	if a.openStages[key] == nil {
+		a.openStages[key] = &stage{submitted: instant(e.Info.Submitted), parents: e.Info.Parents}
+	}
+}
+
+// stageForTask opens a stage whose submission was dropped, and returns nil for one that has ended.
+func (a *application) stageForTask(key stageKey) *stage {
+	s := a.openStages[key]
+	if s == nil && !a.stages.closed[key] {
+		s = &stage{}
+		a.openStages[key] = s
+		a.run.Log.DroppedEvents++
+	}
+	return s
+}
+
+func (a *application) stageCompleted(e *stageEvent) {
+	key := stageKey{e.Info.ID, e.Info.Attempt}
+	if s := a.openStages[key]; s != nil {
+		s.submitted, s.parents = cmp.Or(instant(e.Info.Submitted), s.submitted), e.Info.Parents
+		a.stages.close(key, s, instant(e.Info.Completed))
+		delete(a.openStages, key)
+	}
+}
+
+// closeStages ends the stages whose ends are not in the log.
+func (a *application) closeStages() {
+	for _, key := range slices.SortedFunc(maps.Keys(a.openStages), func(a, b stageKey) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.attempt, b.attempt)) }) {
+		a.stages.close(key, a.openStages[key], 0)
+		if a.run.Completed && !a.run.Failed {
+			a.run.Log.DroppedEvents++
+		}
+	}
+}
+
+func (h *stageHistory) close(key stageKey, s *stage, end int64) {
+	if h.closed == nil || len(h.closed) == rememberedStages {
+		h.closed = map[stageKey]bool{}
+	}
+	h.closed[key] = true
+	if len(s.tasks) == 0 {
+		return
+	}
+	slices.SortFunc(s.tasks, func(a, b task) int { return cmp.Or(cmp.Compare(a.launch, b.launch), cmp.Compare(b.millis, a.millis)) })
+	batches, lengths := make([]scaling.Batch, len(s.tasks)), make([]int32, 0, s.summary.Tasks)
+	var lastFinish int64
+	for i, t := range s.tasks {
+		batches[i] = scaling.Batch{Count: 1, Millis: t.millis}
+		lastFinish = max(lastFinish, t.launch+int64(t.millis))
+		if t.succeeded {
+			lengths = append(lengths, t.millis)
+		}
+		if s.sampled {
+			accumulate(&h.sampledTime, int64(t.millis))
+		}
+	}
+	first := s.tasks[0].launch
+	start, end := min(cmp.Or(s.submitted, first), first), max(cmp.Or(end, lastFinish), first)
+	if s.driverSampled {
+		h.driverSampled.add(start, end)
+	}
+	if len(lengths) > 0 {
+		slices.Sort(lengths)
+		s.summary.ID, s.summary.Duration = key.id, sparktune.Millis(end-first)
+		s.summary.MedianTask = sparktune.Millis(lengths[(len(lengths)-1)/2])
+		h.spilled, h.skewed = keepWorst(h.spilled, s.summary, spillOf), keepWorst(h.skewed, s.summary, skewOf)
+	}
+	if h.tooMany = h.tooMany || len(h.past) == maxTracedStages; h.tooMany {
+		h.past = nil
+		return
+	}
+	past := pastStage{id: key.id, start: start, firstLaunch: first, end: end, tasks: scaling.Compress(batches, maxStageBatches)}
+	if key.attempt == 0 { // a retry waits for the failure before it, not just for its parents
+		past.parents = s.parents[:min(len(s.parents), math.MaxInt8)]
+	}
+	h.past = append(h.past, past)
+}
+
+func spillOf(s diagnostics.StageSummary) int64 { return int64(s.DiskSpilled) }
+
+// skewOf is how long the stage may have waited for one task, if that is worth a look.
+func skewOf(s diagnostics.StageSummary) int64 {
+	if excess := s.LongestTask - s.MedianTask; excess >= max(s.MedianTask, 1000) {
+		return int64(excess)
+	}
+	return 0
+}
+
+func keepWorst(worst []diagnostics.StageSummary, s diagnostics.StageSummary, badness func(diagnostics.StageSummary) int64) []diagnostics.StageSummary {
+	if badness(s) == 0 {
+		return worst
+	}
+	worst = append(worst, s)
+	slices.SortStableFunc(worst, func(a, b diagnostics.StageSummary) int { return cmp.Compare(badness(b), badness(a)) })
+	return worst[:min(len(worst), notableStages)]
+}
+
+func (h *stageHistory) notable() []diagnostics.StageSummary {
+	order := func(a, b diagnostics.StageSummary) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Duration, b.Duration))
+	}
+	all := slices.Concat(h.spilled, h.skewed)
+	slices.SortStableFunc(all, order)
+	return slices.CompactFunc(all, func(a, b diagnostics.StageSummary) bool { return order(a, b) == 0 })
+}

@@ -1,0 +1,217 @@
+package eventlog
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/strategy/scaling"
+)
+
+const summaryFormat = 1
+
+// Merge returns the runs of all the lists, oldest first, with each attempt once. Of two readings of one
+// attempt it keeps the more complete, whatever their order.
+func Merge(lists ...[]diagnostics.Run) []diagnostics.Run {
+	return mergeInPlace(slices.Concat(lists...))
+}
+
+func mergeInPlace(runs []diagnostics.Run) []diagnostics.Run {
+	slices.SortFunc(runs, func(a, b diagnostics.Run) int {
+		if order := compareAttempts(a, b); order != 0 {
+			return order
+		}
+		return compareReadings(a, b)
+	})
+	return slices.CompactFunc(runs, func(a, b diagnostics.Run) bool { return compareAttempts(a, b) == 0 })
+}
+
+// compareAttempts also goes by the start and the cluster, since ids are unique only within one cluster.
+func compareAttempts(a, b diagnostics.Run) int {
+	if order := a.Start.Compare(b.Start); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.AppID, b.AppID), cmp.Compare(a.Attempt, b.Attempt), cmp.Compare(a.AppName, b.AppName), cmp.Compare(a.Cluster, b.Cluster))
+}
+
+// compareReadings puts the better one first.
+func compareReadings(a, b diagnostics.Run) int {
+	rank := func(r diagnostics.Run) int {
+		return slices.Index([]bool{r.Completed && !r.Partial, r.Completed, true}, true)
+	}
+	if order := cmp.Or(rank(a)-rank(b), cmp.Compare(b.Tasks, a.Tasks), cmp.Compare(b.Duration, a.Duration), cmp.Compare(a.Log.Name, b.Log.Name)); order != 0 {
+		return order
+	}
+	// Any fixed choice will do, so a run that cannot be written may compare as empty.
+	first, _ := json.Marshal(a)
+	second, _ := json.Marshal(b)
+	return bytes.Compare(first, second)
+}
+
+// WriteSummary saves runs as one JSON document, with a line for each. The entry points read it back, compressed or not.
+func WriteSummary(w io.Writer, runs []diagnostics.Run) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, `{"format":%d,"applications":[`, summaryFormat)
+	separator := ""
+	for _, run := range runs {
+		line, err := json.Marshal(run)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s\n%s", separator, line)
+		separator = ","
+	}
+	fmt.Fprint(out, "\n]}\n")
+	return out.Flush()
+}
+
+// summaryStart also matches what `sparktune logs --json` prints, and a summary whose keys were sorted.
+var summaryStart = regexp.MustCompile(`^\{\s*"(format"\s*:\s*\d+\s*,\s*"(problems|applications)|problems|applications)"\s*:\s*\[`)
+
+func looksLikeSummary(head []byte) bool { return summaryStart.Match(head) }
+
+// readSummary holds one run's text at a time. It returns errNotALog for some other document.
+func readSummary(text io.Reader) ([]diagnostics.Run, error) {
+	var decoder *json.Decoder
+	var consumed int64
+	decoder = json.NewDecoder(readerFunc(func(p []byte) (int, error) {
+		if consumed-decoder.InputOffset() > maxHeldLine {
+			return 0, &limitError{fmt.Sprintf("it has a value longer than the limit of %d MiB", maxHeldLine>>20)}
+		}
+		n, err := text.Read(p)
+		consumed += int64(n)
+		return n, err
+	}))
+	var runs []diagnostics.Run
+	for first := true; ; first = false { // summaries may have been joined into one file
+		more, err := decodeSummary(decoder)
+		if errors.Is(err, errNoMore) && !first {
+			return runs, nil
+		}
+		if err != nil {
+			return nil, summaryFailure(err, decoder.InputOffset())
+		}
+		runs = append(runs, more...)
+	}
+}
+
+var errNoMore = errors.New("no more documents")
+
+// A summaryError is safe to show: it quotes nothing.
+type summaryError struct{ reason string }
+
+func (e *summaryError) Error() string { return e.reason }
+
+func summaryFailure(err error, offset int64) error {
+	_, badSyntax := errors.AsType[*json.SyntaxError](err)
+	_, overLimit := errors.AsType[*limitError](err)
+	_, explained := errors.AsType[*summaryError](err)
+	switch {
+	case overLimit, explained, errors.Is(err, errNotALog):
+		return err
+	case !badSyntax && (errors.Is(err, io.EOF) || isCut(err)):
+		return errors.New("the summary is cut short")
+	}
+	return fmt.Errorf("the summary is damaged after byte %d", offset)
+}
+
+func decodeSummary(decoder *json.Decoder) ([]diagnostics.Run, error) {
+	if err := expect(decoder, '{'); errors.Is(err, io.EOF) {
+		return nil, errNoMore
+	} else if err != nil {
+		return nil, err
+	}
+	var runs []diagnostics.Run
+	format, listed := 0, false
+	for decoder.More() && format <= summaryFormat {
+		key, err := decoder.Token()
+		switch {
+		case err != nil:
+		case key == "format":
+			err = decoder.Decode(&format)
+		case key == "applications":
+			runs, err = decodeRuns(decoder)
+			listed = true
+		default:
+			err = decoder.Decode(new(json.RawMessage))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if format > summaryFormat {
+		return nil, &summaryError{fmt.Sprintf("it has format %d, and this version of sparktune reads format %d", format, summaryFormat)}
+	}
+	if err := expect(decoder, '}'); err != nil {
+		return nil, err
+	}
+	if !listed || format != summaryFormat {
+		return nil, errNotALog
+	}
+	for i, run := range runs {
+		if !plausible(run) {
+			return nil, &summaryError{fmt.Sprintf("application %d of the summary has no start, or a figure out of range", i+1)}
+		}
+	}
+	return runs, nil
+}
+
+func decodeRuns(decoder *json.Decoder) ([]diagnostics.Run, error) {
+	if err := expect(decoder, '['); err != nil {
+		return nil, err
+	}
+	var runs []diagnostics.Run
+	for decoder.More() {
+		var run diagnostics.Run
+		if err := decoder.Decode(&run); err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, expect(decoder, ']')
+}
+
+func expect(decoder *json.Decoder, want json.Delim) error {
+	token, err := decoder.Token()
+	if err == nil && token != want {
+		return errBadJSON
+	}
+	return err
+}
+
+// plausible checks what sizes and plans are computed from, as no log could have given otherwise.
+func plausible(r diagnostics.Run) bool {
+	e := r.Executor
+	if r.Trace != nil {
+		if _, err := scaling.NewReplayer(r.Trace); err != nil {
+			return false
+		}
+	}
+	var at sparktune.Millis
+	for _, step := range r.LiveExecutors {
+		if step.At < at || step.At > r.Duration || step.Count < 0 || step.Count > r.ExecutorsAdded {
+			return false
+		}
+		at = step.At
+	}
+	return !r.Start.IsZero() && (e.Cores == 0) == (e.Heap == 0) &&
+		inRange(lastInstant, r.Duration, r.BusyTime) &&
+		inRange(largestAmount, r.ExecutorTime, r.CoreTime, r.IdleTime, r.TaskTime, r.RunTime, r.GCTime) &&
+		inRange(maxCores, e.Cores, r.TaskCores) &&
+		inRange(r.ExecutorsAdded, r.PeakExecutors) &&
+		inRange(r.Tasks, r.FailedTasks) &&
+		inRange(128*maxMemory, e.Heap, e.Overhead, e.OffHeap, e.Python, r.DriverHeap, r.ApplicationMaster.Memory, r.Node.Memory, r.Node.Step,
+			r.ExecutorMemory.PeakHeap, r.ExecutorMemory.ManagedHeap, r.DriverMemory.PeakHeap, r.DriverMemory.ManagedHeap, r.Losses.ContainerUsed)
+}
+
+func inRange[T ~int | ~int64](limit T, values ...T) bool {
+	return slices.Min(values) >= 0 && slices.Max(values) <= limit
+}
