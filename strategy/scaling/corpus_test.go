@@ -221,3 +221,46 @@ func TestErrorsAndCoverageOnPublicRuns(t *testing.T) {
 		})
 	}
 }
+
+// piecewise is the baseline: linear in 1/n between the known sizes, and Amdahl's law beyond them.
+func piecewise(m measured, known []int, size int) float64 {
+	at, _ := slices.BinarySearch(known, size)
+	at = min(at, len(known)-1)
+	a, b, n := float64(known[at-1]), float64(known[at]), float64(size)
+	last := m.median(known[at])
+	work := (m.median(known[at-1]) - last) / (1/a - 1/b)
+	if n > b {
+		work = min(max(work, 0), 0.9*b*last)
+	}
+	return last + work*(1/n-1/b)
+}
+
+// A gain that rests on one job or one study would be a fit to the file.
+func TestTheGainSurvivesLeavingOutAnyJobOrSource(t *testing.T) {
+	all := publicRuns(t)
+	parts := map[string]bool{}
+	for _, m := range all {
+		source, _, _ := strings.Cut(m.job, "/")
+		parts[m.job], parts[source] = true, true
+	}
+	for _, part := range slices.Sorted(maps.Keys(parts)) {
+		rest := slices.DeleteFunc(slices.Clone(all), func(m measured) bool { return strings.HasPrefix(m.job, part) })
+		for name, pick := range map[string]training{"spread": spread, "smallest": smallest} {
+			var baseline []float64
+			for _, m := range rest {
+				for _, size := range m.sizes {
+					if known := pick(m.sizes); !slices.Contains(known, size) {
+						baseline = append(baseline, 100*math.Abs(piecewise(m, known, size)/m.median(size)-1))
+					}
+				}
+			}
+			got := trial{own: pick, others: pick}.run(t, rest)[""]
+			t.Logf("%s without %s: %s; baseline %.1f, %.1f", name, part, got, quantile(baseline, 0.5), quantile(baseline, 0.9))
+			for _, q := range []float64{0.5, 0.9} {
+				if quantile(got.errors, q) > quantile(baseline, q) {
+					t.Errorf("%s without %s: quantile %g is %.1f, the baseline's %.1f", name, part, q, quantile(got.errors, q), quantile(baseline, q))
+				}
+			}
+		}
+	}
+}
