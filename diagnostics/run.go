@@ -66,7 +66,7 @@ type Run struct {
 	Losses         Losses         `json:"losses,omitzero"`
 	Stages         []StageSummary `json:"notable_stages,omitempty"` // the few that spilled most or were most skewed
 
-	// Trace is nil for a run that is unfinished or Partial, or that has no stages or too many.
+	// Trace is nil for a run that is unfinished, Failed or Partial, or that has no stages or too many.
 	Trace *scaling.Trace `json:"trace,omitempty"`
 
 	_ [0]func()

@@ -35,6 +35,7 @@ type commandLine struct {
 	// Act on a plan.
 
 	// Study one job.
+	Logs    logsCommand    `cmd:"" help:"Summarise Spark event logs, with findings and run times on other sizes."`
 	Predict predictCommand `cmd:"" help:"Predict run times at other sizes from measured runs."`
 	Search  searchCommand  `cmd:"" help:"Find the best cluster for one job under a deadline or a budget."`
 

@@ -185,7 +185,7 @@ func (a *application) summarise() diagnostics.Run {
 	a.describeExecutors()
 	a.describeMemory()
 	run.Stages = a.stages.notable()
-	if run.Completed && !run.Partial {
+	if run.Completed && !run.Failed && !run.Partial {
 		run.Trace = a.trace()
 	}
 	return *run

@@ -36,7 +36,7 @@ func TestPublicLogs(t *testing.T) {
 				t.Errorf("%s: %s = %v, want %v", run.Log.Name, key, got[key], want)
 			}
 		}
-		if run.Completed {
+		if run.Completed && !run.Failed {
 			replay := must(scaling.NewReplayer(run.Trace))(t).At(run.Trace.Cores)
 			errs = append(errs, math.Abs(replay.ObservedError))
 			t.Logf("%s: replay error %+.1f%% of the run, %+.1f%% of its busy time; summary of %d bytes", run.Log.Name, 100*replay.ObservedError,

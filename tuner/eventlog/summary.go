@@ -78,6 +78,17 @@ var summaryStart = regexp.MustCompile(`^\{\s*"(format"\s*:\s*\d+\s*,\s*"(problem
 
 func looksLikeSummary(head []byte) bool { return summaryStart.Match(head) }
 
+// IsSummary reports whether a stream starts like a saved summary. It reads only the start.
+func IsSummary(r io.Reader) bool {
+	content, err := unpack(r)
+	defer content.close()
+	if err != nil {
+		return false
+	}
+	start, _ := head(newTextReader(content)) // an error leaves too little to match
+	return looksLikeSummary(start) && bytes.Contains(start, []byte(`"applications"`))
+}
+
 // readSummary holds one run's text at a time. It returns errNotALog for some other document.
 func readSummary(text io.Reader) ([]diagnostics.Run, error) {
 	var decoder *json.Decoder

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/tuner/eventlog"
+)
+
+// logFlags are the settings for reading event logs and judging their runs.
+type logFlags struct {
+	RecipePattern string  `group:"Event logs" placeholder:"REGEXP" help:"Name recipes by this pattern's groups in the application's name; '.*' keeps all names apart. Default: the name without dates and ids."`
+	MaxLogSize    logSize `group:"Event logs" default:"64g" help:"Leave out a log that unpacks to more."`
+
+	HeapMargin  float64       `group:"Findings" placeholder:"1.2" help:"Size a heap at this times its highest sampled peak; at least 1.2."`
+	HeapLow     float64       `group:"Findings" placeholder:"0.7" help:"A peak under this share makes a heap too large."`
+	HeapHigh    float64       `group:"Findings" placeholder:"0.9" help:"A peak over this share, with GC or spill, makes it too small."`
+	HeapPerCore logSize       `group:"Findings" placeholder:"512m" help:"Never lower a heap past this for each core."`
+	MinRuns     int           `group:"Findings" placeholder:"3" help:"Well-sampled runs before a plan lowers a heap."`
+	MinSamples  int           `group:"Findings" placeholder:"10" help:"Readings of the heap that make a run well sampled."`
+	MinCoverage float64       `group:"Findings" placeholder:"0.8" help:"Share of the run's work that the readings must cover."`
+	GCShare     float64       `group:"Findings" name:"gc-share" placeholder:"0.1" help:"Report GC from this share of task time."`
+	GCFloor     time.Duration `group:"Findings" name:"gc-floor" placeholder:"30s" help:"Ignore less GC than this in a run."`
+	SpillShare  float64       `group:"Findings" placeholder:"0.1" help:"Report spill from this share of a stage's data."`
+	SpillFloor  logSize       `group:"Findings" placeholder:"100m" help:"Ignore less spill than this in a stage."`
+	SkewRatio   float64       `group:"Findings" placeholder:"5" help:"Report a task that takes this many times its stage's median."`
+	SkewFloor   time.Duration `group:"Findings" placeholder:"30s" help:"Ignore a task that is less than this over the median."`
+	IdleShare   float64       `group:"Findings" placeholder:"0.5" help:"Report idle executors from this share of their core time."`
+	IdleFloor   time.Duration `group:"Findings" placeholder:"10m" help:"Ignore less idle core time than this in a run."`
+}
+
+// logSize is a size as Spark spells it.
+type logSize sparktune.MiB
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *logSize) UnmarshalText(text []byte) error {
+	size, err := sparktune.ParseMiB(string(text))
+	*s = logSize(size)
+	return err
+}
+
+func (f logFlags) thresholds() diagnostics.Thresholds {
+	return diagnostics.Thresholds{
+		HeapMargin: f.HeapMargin, HeapLow: f.HeapLow, HeapHigh: f.HeapHigh, HeapPerCore: sparktune.MiB(f.HeapPerCore),
+		MinRuns: f.MinRuns, MinSamples: f.MinSamples, MinCoverage: f.MinCoverage,
+		GCShare: f.GCShare, GCFloor: f.GCFloor,
+		SpillShare: f.SpillShare, SpillFloor: sparktune.MiB(f.SpillFloor),
+		SkewRatio: f.SkewRatio, SkewFloor: f.SkewFloor,
+		IdleShare: f.IdleShare, IdleFloor: f.IdleFloor,
+	}
+}
+
+// readEventLogs checks the flags, and reads files, folders, zips and summaries. Finding no run at all is an error.
+func readEventLogs(c *console, paths []string, flags logFlags) ([]diagnostics.Run, sparktune.Problems, error) {
+	if err := flags.thresholds().Validate(); err != nil || len(paths) == 0 {
+		return nil, nil, err
+	}
+	options := eventlog.Options{MaxLogSize: sparktune.MiB(flags.MaxLogSize), Logger: c.logger()}
+	if flags.RecipePattern != "" {
+		var err error
+		if options.RecipePattern, err = regexp.Compile(flags.RecipePattern); err != nil {
+			return nil, nil, usagef("--recipe-pattern: %w", err)
+		}
+	}
+	sources := make([]eventlog.Source, len(paths))
+	for i, path := range paths {
+		if path == "" || strings.Contains(path, "://") {
+			return nil, nil, usagef("%q is not a local path: mount the bucket, or copy it with `gcloud storage rsync --recursive`", path)
+		}
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		sources[i] = eventlog.Source{FS: os.DirFS(filepath.Dir(absolute)), Path: strings.Trim(filepath.Base(absolute), `/\`), Name: filepath.ToSlash(filepath.Clean(path))}
+	}
+	if terminal, ok := c.stderr.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) && !c.verbose {
+		var finish func()
+		options.Progress, finish = logProgressBar(terminal)
+		defer finish()
+	}
+	runs, problems, err := eventlog.ReadSources(c.ctx, sources, options)
+	if err == nil && len(runs) == 0 {
+		err = &sparktune.InputError{Problems: append(problems, sparktune.Problem{
+			Severity: sparktune.Error, Code: "no-event-logs", Message: "no application was read from " + strings.Join(paths, ", "),
+		})}
+	}
+	return runs, problems, err
+}
+
+// logProgressBar draws a bar that leaves nothing behind. Failing to draw it is no reason to stop.
+func logProgressBar(w io.Writer) (update func(done, total int64), finish func()) {
+	var bar *progressbar.ProgressBar
+	update = func(done, total int64) {
+		if bar == nil {
+			bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(w), progressbar.OptionSetDescription("reading event logs"),
+				progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		}
+		_ = bar.Set64(done)
+	}
+	return update, func() {
+		if bar != nil {
+			_ = bar.Finish()
+		}
+	}
+}
