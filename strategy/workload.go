@@ -6,6 +6,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/strategy/scaling"
 )
 
 // A Workload is what one cluster has to run, with all that diagnostics ask of it.
@@ -80,7 +81,14 @@ type Recipe struct {
 	Logged bool `json:"logged,omitempty"`
 	// Longest is the longest run in the logs.
 	Longest sparktune.Millis `json:"longest_ms,omitempty"`
-	//TRACES
+	// Traces are of a few logged runs, for replay on other numbers of cores. Results do not store them.
+	Traces []*scaling.Trace `json:"-"`
+
+	// ApplicationMaster is the container that each run holds on a worker beside its executors. There is
+	// none by default, since Dataproc runs drivers on the master with an unmanaged application master.
+	ApplicationMaster catalog.Executor `json:"application_master,omitzero"`
+	// ClusterMode says that the driver runs inside that container, and takes no room on the master.
+	ClusterMode bool `json:"cluster_mode,omitempty"`
 }
 
 // Demand returns the cluster's size in executors by the simplest measure: the largest p95 times the concurrency.

@@ -1,0 +1,74 @@
+package strategy
+
+import (
+	"fmt"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/exact"
+)
+
+// explain adds the reasons and warnings that follow from the arithmetic, whatever the strategy.
+func (r Request) explain(p *Plan, runs []batch, drivers []driver) {
+	if len(runs) == 0 {
+		return
+	}
+	w, node, workers := r.Workload, r.Workload.Node(p.Workers.Machine), p.Size().Total()
+	binding := 0
+	for i, run := range runs {
+		if run.workers(node) > runs[binding].workers(node) {
+			binding = i
+		}
+	}
+	e, name := runs[binding].executor, w.Recipes[binding].Name
+	p.because("demand", name, "%s, and a buffer of %.3g%%", w.describeDemand(runs[binding]), 100*p.Draft.Buffer)
+	p.because("fit", name, "%d × %s hold %d executors of %s: %s", workers, p.Workers.Name, workers*node.Holds(e), e, node.Explain(e))
+
+	if p.BoostWorkers > 0 {
+		p.because("boost-workers", name, "%d worker(s) added, since boosted executors no longer fitted", p.BoostWorkers)
+	}
+	if full := exact.Ceil(w.layout(runs, 1+p.Draft.Buffer).workers(node)); full > workers {
+		cause := "boosted executors use up"
+		if workers == r.Limits.MaxWorkers {
+			cause = "the limit on workers cuts into"
+		}
+		p.Problems = append(p.Problems, sparktune.Problem{Severity: sparktune.Warning, Code: "buffer-used", Cluster: w.Cluster, Recipe: name,
+			Message: fmt.Sprintf("%s the buffer: the demand fits %d workers, and the whole buffer would take %d", cause, workers, full)})
+	}
+	for i, recipe := range w.Recipes {
+		if recipe.MaxExecutors > 0 && p.Recipes[i].Max == recipe.MaxExecutors {
+			p.because("executor-cap", recipe.Name, "the fixed maximum of %d executors binds; its runs peak at %.4g", recipe.MaxExecutors, recipe.P95Executors)
+		}
+	}
+	r.explainMaster(p, drivers)
+}
+
+func (w Workload) describeDemand(run batch) string {
+	largest := fmt.Sprintf("%.4g executors of %s for the largest recipe", run.count, run.executor)
+	switch w.Rule {
+	case Distinct:
+		return fmt.Sprintf("%s, beside the next largest of %d jobs at once", largest, w.jobs())
+	case Measured:
+		return fmt.Sprintf("%s, beside what the logs show running with it (up to %d jobs at once)", largest, w.jobs())
+	}
+	return fmt.Sprintf("%s × %d job(s) at once", largest, w.jobs())
+}
+
+func (r Request) explainMaster(p *Plan, drivers []driver) {
+	w, master := r.Workload, p.Master.Machine
+	p.because("master", "", "%s admits %d jobs at once, and %d run; Dataproc's reserve and their drivers take %d of its %d MiB",
+		master.Name, master.ConcurrentJobs(), w.jobs(), w.masterMemory(drivers), master.Memory)
+	if base := r.baseMaster(p.Draft); w.PromoteMaster && base == master {
+		p.Problems = append(p.Problems, sparktune.Problem{Severity: sparktune.Warning, Code: "master-at-limit", Cluster: w.Cluster,
+			Message: "drivers were killed for lack of memory, but no allowed master is larger than " + master.Name + ": run fewer jobs at once"})
+	} else if w.PromoteMaster {
+		p.because("master-promoted", "", "promoted from %s to %s, since drivers were killed for lack of memory", base.Name, master.Name)
+	} else if waiting := w.jobs() - base.ConcurrentJobs(); waiting > 0 {
+		p.because("master-enlarged", "", "on %s, %d jobs would run and %d wait, however idle the workers", base.Name, base.ConcurrentJobs(), waiting)
+	} else if base != master {
+		p.because("master-enlarged", "", "%s has no room for the drivers", base.Name)
+	}
+}
+
+func (p *Plan) because(code sparktune.Code, recipe, format string, args ...any) {
+	p.Why = append(p.Why, Reason{Code: code, Recipe: recipe, Message: fmt.Sprintf(format, args...)})
+}
