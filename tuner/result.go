@@ -1,0 +1,160 @@
+package tuner
+
+import (
+	"time"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/strategy"
+)
+
+const resultFormat = 1
+
+// A Result is a fleet's plan for one date. Its JSON form is the file _plan.json.
+// Money is in the currency of its terms unless a name says EUR.
+type Result struct {
+	Format      int                  `json:"format"`
+	Date        Date                 `json:"date"`
+	GeneratedAt time.Time            `json:"generated_at"`
+	Strategy    strategy.Description `json:"strategy"`
+	catalog.Terms
+	Image           string              `json:"image"` // the Dataproc image that the fit assumes
+	Accounting      strategy.Accounting `json:"quota_accounting"`
+	HeapBoostFactor float64             `json:"heap_boost_factor"`
+
+	Hourly cost.Price `json:"hourly"` // of all planned clusters together
+	Bills  Bills      `json:"bills"`
+	// DAGs and Idle divide the fleet's bills: each bill is the sum of its DAGs' costs and its idle time.
+	DAGs   []DAGCost         `json:"dags,omitempty"`
+	Idle   Amounts           `json:"idle"`
+	Quotas []strategy.Usage  `json:"quotas,omitempty"`
+	Why    []strategy.Reason `json:"why,omitempty"` // reasons that concern the whole fleet
+
+	Problems  sparktune.Problems `json:"problems"`
+	Unplanned []Unplanned        `json:"unplanned,omitempty"` // clusters that nothing allowed fits, by name
+	Jobless   []Jobless          `json:"jobless,omitempty"`   // clusters that were on but ran no job, by name
+
+	OOMFile        string            `json:"oom_file,omitempty"`
+	UnresolvedOOMs []diagnostics.OOM `json:"unresolved_ooms,omitempty"` // heap errors of no planned recipe, by cluster and job
+
+	History  FleetHistory `json:"history,omitzero"`
+	Clusters []Cluster    `json:"clusters"` // in planning order: by descending demand, then by name
+}
+
+// Cluster finds a planned cluster by name, in linear time.
+func (r *Result) Cluster(name string) (*Cluster, bool) {
+	for i := range r.Clusters {
+		if r.Clusters[i].Name == name {
+			return &r.Clusters[i], true
+		}
+	}
+	return nil, false
+}
+
+// A Cluster is one planned cluster.
+type Cluster struct {
+	Name string `json:"name"`
+	cost.Shape
+	Node         catalog.Node `json:"node"` // YARN's share of a worker, as the fit took it
+	Policy       cost.Policy  `json:"policy"`
+	PromotedFrom string       `json:"promoted_from,omitempty"` // the master before this date's promotion
+	BoostWorkers int          `json:"boost_workers,omitempty"` // workers that only boosts made necessary
+	Hourly       cost.Price   `json:"hourly"`
+	Schedule     Schedule     `json:"schedule,omitzero"`
+
+	Recipes []Recipe             `json:"recipes"` // by name
+	Why     []strategy.Reason    `json:"why"`
+	Signals []diagnostics.Signal `json:"signals,omitempty"`
+
+	Current       *Setup      `json:"current,omitempty"` // what runs today, if known
+	CurrentHourly *cost.Price `json:"current_hourly,omitempty"`
+	Bills         Bills       `json:"bills"`
+	Idle          Amounts     `json:"idle"`               // each bill is the sum of this and the recipes' costs
+	Observed      []Period    `json:"observed,omitempty"` // what the observed bill integrates
+	Planned       []Period    `json:"planned,omitempty"`  // what the planned bill integrates
+
+	// Estimate is the Scala tuner's figure, which is neither a bill nor a forecast.
+	Estimate Estimate `json:"estimate"`
+
+	// Workload and Draft are what the plan was built from, so that a later run can build on it.
+	// Workload.Recipes is parallel to Recipes, and holds the metrics.
+	Workload strategy.Workload `json:"workload"`
+	Draft    strategy.Draft    `json:"draft,omitzero"`
+	History  ClusterHistory    `json:"history,omitzero"`
+}
+
+// A Recipe is the settings of one job.
+type Recipe struct {
+	strategy.RecipePlan
+	// Spark holds the properties to submit with, under dynamic allocation.
+	Spark map[string]string `json:"spark"`
+	Queue string            `json:"queue,omitempty"`
+	Cost  Amounts           `json:"cost,omitzero"` // its share of the cluster's bills
+
+	HeapBoost   *Boost        `json:"heap_boost,omitempty"`
+	DriverBoost *Boost        `json:"driver_boost,omitempty"`
+	ScaleUp     *Boost        `json:"scale_up,omitempty"` // of the most executors
+	History     RecipeHistory `json:"history,omitzero"`
+}
+
+// Bills compare what was paid with what the plan would have cost over the same time.
+// An unknown bill is nil, and Missing says why. A fleet's bills cover the same clusters: those that
+// have both or, if none has, those that have a planned one.
+type Bills struct {
+	Observed    *cost.Bill       `json:"observed"`
+	Planned     *cost.Bill       `json:"planned"`
+	Saving      *sparktune.Money `json:"saving"`             // observed less planned; negative if the plan costs more
+	Clusters    int              `json:"clusters,omitempty"` // how many a fleet's bills cover
+	Assumptions []string         `json:"assumptions,omitempty"`
+	Missing     []string         `json:"missing,omitempty"`
+}
+
+// Amounts are a part of each bill; nil where that bill is unknown.
+type Amounts struct {
+	Observed *sparktune.Money `json:"observed"`
+	Planned  *sparktune.Money `json:"planned"`
+
+	_ [0]func()
+}
+
+// A DAGCost is the cost of the recipes of one DAG's clusters.
+type DAGCost struct {
+	DAG  string  `json:"dag"` // empty for clusters of no known DAG
+	Cost Amounts `json:"cost"`
+}
+
+// A Period is an incarnation with its hourly prices, each with the fee and disks, before any discount.
+type Period struct {
+	cost.Incarnation
+	Masters      sparktune.Money `json:"masters_hourly"`
+	PerPrimary   sparktune.Money `json:"primary_hourly"`
+	PerSecondary sparktune.Money `json:"secondary_hourly"`
+}
+
+// An Estimate prices the sizes that the autoscaler recommended in the past at the plan's machine types, with one master.
+type Estimate struct {
+	EUR      cost.MachineRates `json:"hourly_eur"`
+	Timeline cost.Timeline     `json:"timeline,omitempty"` // empty when there is no span
+}
+
+// An Unplanned cluster has no settings. The result's problems say the same, as an error.
+type Unplanned struct {
+	Name    string               `json:"name"`
+	Limit   sparktune.Code       `json:"limit"` // what binds
+	Recipe  string               `json:"recipe,omitempty"`
+	Detail  string               `json:"detail"`
+	Nearest string               `json:"nearest,omitempty"` // the nearest shape that works
+	Signals []diagnostics.Signal `json:"signals,omitempty"`
+}
+
+// A Jobless cluster was on, but has no metrics. It is in none of the fleet's bills, since it may do other work than Spark's.
+type Jobless struct {
+	Name     string           `json:"name"`
+	Schedule Schedule         `json:"schedule,omitzero"`
+	Length   sparktune.Millis `json:"length_ms"` // how long it was on
+	Observed *cost.Bill       `json:"observed"`  // nil when its machines are unknown
+
+	_ [0]func()
+}
