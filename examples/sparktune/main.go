@@ -42,6 +42,7 @@ type commandLine struct {
 	// Study a shared cluster.
 
 	// Get inputs.
+	Mock mockCommand `cmd:"" help:"Write the telemetry of an invented fleet."`
 }
 
 const description = `Cluster and executor settings for Spark on Dataproc that fit, cost the least and come with their reasons.
