@@ -40,6 +40,7 @@ type commandLine struct {
 	Search  searchCommand  `cmd:"" help:"Find the best cluster for one job under a deadline or a budget."`
 
 	// Study a shared cluster.
+	Queues queuesCommand `cmd:"" help:"YARN queues: capacities, metrics, and why a job waits."`
 
 	// Get inputs.
 	Mock mockCommand `cmd:"" help:"Write the telemetry of an invented fleet."`
