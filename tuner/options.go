@@ -11,6 +11,7 @@ import (
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/diagnostics"
 	"github.com/sparktune/sparktune/strategy"
+	"github.com/sparktune/sparktune/strategy/optimal"
 )
 
 // Options steer [Tune]. The zero value uses the default strategy and the default catalog.
@@ -35,7 +36,7 @@ type Options struct {
 }
 
 // Strategies returns the built-in strategies by name.
-func Strategies() strategy.Registry { return strategy.Builtin() }
+func Strategies() strategy.Registry { return strategy.Builtin().With(optimal.New(optimal.Options{})) }
 
 func (o Options) withDefaults() (Options, error) {
 	if o.Strategy == nil {

@@ -1,0 +1,229 @@
+package optimal
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/internal/exact"
+	"github.com/sparktune/sparktune/strategy"
+)
+
+// A cluster is one request with all the ways to meet it.
+type cluster struct {
+	request         strategy.Request
+	sizer           *sizer
+	master, workers part
+	overrun         []catalog.Pool // those that kept it from its cheapest plan
+}
+
+// cluster returns a [*strategy.FitError] if no master or no workers will do.
+func (m *market) cluster(r strategy.Request) (*cluster, error) {
+	c := &cluster{request: r, sizer: newSizer(r, m.options)}
+	// Each concession is made only where nothing fits without it.
+	options := m.workerOptions(c)
+	if len(options) == 0 && c.sizer.allowNarrow() {
+		options = m.workerOptions(c)
+	}
+	if len(options) == 0 && m.limits.MaxWorkers > 0 {
+		c.sizer.dropBuffer()
+		options = m.workerOptions(c)
+	}
+	if len(options) == 0 {
+		return nil, m.noWorkers(c)
+	}
+	c.workers = m.newPart(options)
+	options, need := m.masterOptions(r)
+	if len(options) == 0 {
+		return nil, &strategy.FitError{Limit: "master-too-small", Detail: fmt.Sprintf(
+			"no allowed master has %d vCPUs and room for %d concurrent drivers, which take at least %d MiB; run fewer jobs at once or split the cluster",
+			leastMasterVCPUs, max(r.Workload.Concurrency, 1), need)}
+	}
+	c.master = m.newPart(options)
+	return c, nil
+}
+
+func (m *market) allowsWorker(vcpus int) bool {
+	return vcpus >= m.options.MinWorkerVCPUs && vcpus <= cmp.Or(m.options.MaxWorkerVCPUs, vcpus)
+}
+
+// unfit stands for the worker count of a machine that holds no executor.
+const unfit = math.MaxInt
+
+// workerOptions sizes every machine. More workers than the fewest never cost less.
+func (m *market) workerOptions(c *cluster) []option {
+	options := m.scratch[:0]
+	most := cmp.Or(m.limits.MaxWorkers, unfit-1)
+	add := func(g *good, count int) {
+		if g == nil || count > most {
+			return
+		}
+		if c.sizer.bufferless {
+			count = most // as much of the buffer as the limit leaves
+		}
+		if o, priced := m.workers(g, count); priced {
+			options = append(options, o)
+		}
+	}
+	for _, g := range m.goods {
+		if m.allowsWorker(g.VCPUs) {
+			add(g, c.sizer.workers(g.Machine))
+		}
+	}
+	for _, size := range m.customs {
+		if m.allowsWorker(size.VCPUs) {
+			size.steps(c.sizer, func(memory sparktune.MiB, count int) {
+				machine, _ := size.family.Custom(size.VCPUs, memory)
+				add(m.good(machine), count)
+			})
+		}
+	}
+	m.scratch = options
+	return options
+}
+
+// steps yields each memory size at which the worker count falls. Any memory beyond it is paid for in vain.
+func (size customSize) steps(s *sizer, yield func(memory sparktune.MiB, count int)) {
+	count := func(memory sparktune.MiB) int { return s.workers(catalog.Machine{VCPUs: size.VCPUs, Memory: memory}) }
+	var between func(low, high sparktune.MiB, atLow, atHigh int)
+	between = func(low, high sparktune.MiB, atLow, atHigh int) {
+		switch middle := (low + high) / 2 / catalog.CustomStep * catalog.CustomStep; {
+		case atLow <= atHigh:
+		case middle == low:
+			yield(high, atHigh)
+		default:
+			atMiddle := count(middle)
+			between(low, middle, atLow, atMiddle)
+			between(middle, high, atMiddle, atHigh)
+		}
+	}
+	between(size.Min-catalog.CustomStep, size.Max, unfit, count(size.Max))
+}
+
+// noWorkers has the machine that comes nearest fail on the limit that truly binds.
+func (m *market) noWorkers(c *cluster) error {
+	allowed := slices.DeleteFunc(slices.Clone(m.goods), func(g *good) bool { return !m.allowsWorker(g.VCPUs) })
+	if len(allowed) == 0 {
+		return &strategy.FitError{Limit: "no-machine", Detail: "no machine is offered under the limits on families, worker vCPUs and disks"}
+	}
+	nearest := slices.MinFunc(allowed, func(a, b *good) int {
+		return cmp.Or(cmp.Compare(c.sizer.workers(a.Machine), c.sizer.workers(b.Machine)), cmp.Compare(b.Memory, a.Memory), cmp.Compare(b.VCPUs, a.VCPUs))
+	})
+	if _, err := c.request.Build(c.sizer.draftFor(nearest.Machine)); err != nil {
+		return err
+	}
+	if workers := c.sizer.workers(nearest.Machine); m.limits.MaxWorkers > 0 && workers > m.limits.MaxWorkers {
+		return &strategy.FitError{Limit: "max-workers", Nearest: fmt.Sprintf("%d × %s", workers, nearest.Name),
+			Detail: fmt.Sprintf("at most %d workers are allowed, and they do not hold the demand", m.limits.MaxWorkers)}
+	}
+	return &strategy.FitError{Limit: "no-spot-price", Detail: "no machine that fits has a spot price", Nearest: "on-demand " + nearest.Name}
+}
+
+// masterOptions returns the masters that host the drivers, and the least memory for that.
+//
+// A promotion or a driver's boost is a step up from a master that would do without it. Starting from a
+// smaller one would undo the step.
+func (m *market) masterOptions(r strategy.Request) ([]option, sparktune.MiB) {
+	w, draft := r.Workload, m.options.draft()
+	grows := w.PromoteMaster || w.LeastMaster.Memory > 0
+	unboosted := r
+	if slices.ContainsFunc(w.Recipes, func(recipe strategy.Recipe) bool { return recipe.DriverFactor > 1 }) {
+		grows, unboosted.Workload.Recipes = true, slices.Clone(w.Recipes)
+		for i := range w.Recipes {
+			unboosted.Workload.Recipes[i].DriverFactor = 0
+		}
+	}
+	need := leastMemory(func(memory sparktune.MiB) bool {
+		return unboosted.Hosts(catalog.Machine{Memory: memory}, draft.DriverHeap)
+	})
+
+	options := m.scratch[:0]
+	add := func(base *good) {
+		if base == nil || base.VCPUs < leastMasterVCPUs || base.Memory < need {
+			return
+		}
+		final := base
+		if grows {
+			draft.Master = base.Machine
+			machine, err := r.Master(draft)
+			if final = m.good(machine); err != nil || final == nil {
+				return
+			}
+		}
+		options = append(options, option{good: final, count: 1, price: final.hourly, score: float64(final.hourly), base: base})
+	}
+	for _, g := range m.goods {
+		add(g)
+	}
+	for _, size := range m.customs {
+		if machine, sold := size.family.Custom(size.VCPUs, max(size.Min, exact.CeilDiv(need, catalog.CustomStep)*catalog.CustomStep)); sold {
+			add(m.good(machine))
+		}
+	}
+	// The largest of a family cannot be promoted, which must not make it a bargain.
+	if promoted := func(o option) bool { return o.Memory > max(o.base.Memory, w.LeastMaster.Memory) }; w.PromoteMaster && slices.ContainsFunc(options, promoted) {
+		options = slices.DeleteFunc(options, func(o option) bool { return !promoted(o) })
+	}
+	// Of the ways to reach one master, the roomiest start gives boosted drivers the most heap.
+	if grows {
+		slices.SortStableFunc(options, func(a, b option) int { return cmp.Compare(b.base.Memory, a.base.Memory) })
+	}
+	m.scratch = options
+	return options, need
+}
+
+// leastMemory returns the least that a master may have and that suffices.
+func leastMemory(suffices func(sparktune.MiB) bool) sparktune.MiB {
+	if suffices(leastMasterMemory) {
+		return leastMasterMemory
+	}
+	low := leastMasterMemory
+	for low < 1<<40 && !suffices(2*low) {
+		low *= 2
+	}
+	return low + sparktune.MiB(sort.Search(int(low), func(more int) bool { return suffices(low + sparktune.MiB(more)) }))
+}
+
+// build turns the chosen options into a plan, with the reasons for them.
+func (m *market) build(c *cluster) (strategy.Plan, error) {
+	draft := c.sizer.draftFor(c.workers.choice().Machine)
+	draft.Master = c.master.choice().base.Machine
+	plan, err := c.request.Build(draft)
+	if err != nil {
+		return plan, err
+	}
+	m.explain(&plan, c)
+	c.sizer.explain(&plan)
+	return plan, nil
+}
+
+func (m *market) explain(plan *strategy.Plan, c *cluster) {
+	master, workers := c.master.choice(), c.workers.choice()
+	price := master.price + workers.price
+	measure := "price"
+	if len(m.options.Speed) > 0 {
+		measure = "price for its speed"
+	}
+	if c.master.chosen == 0 && c.workers.chosen == 0 {
+		because(plan, "choice", "", "%d × %s with master %s, at %s an hour, has the least %s of %d worker and %d master types that fit",
+			workers.count, workers.Name, master.Name, m.money(price), measure, c.workers.tried, c.master.tried)
+	} else {
+		bestMaster, bestWorkers := c.master.options[0], c.workers.options[0]
+		because(plan, "choice", "", "%d × %s with master %s, at %s an hour, is the cheapest that the fleet's quotas leave room for",
+			workers.count, workers.Name, master.Name, m.money(price))
+		because(plan, "quota", "", "with more of %s it would be %d × %s with master %s, at %s", joinPools(c.overrun),
+			bestWorkers.count, bestWorkers.Name, bestMaster.Name, m.money(bestMaster.price+bestWorkers.price))
+	}
+	if next := c.workers.chosen + 1; next < len(c.workers.options) {
+		o := c.workers.options[next]
+		because(plan, "runner-up", "", "%d × %s with the same master costs %s an hour", o.count, o.Name, m.money(master.price+o.price))
+	}
+}
+
+func because(plan *strategy.Plan, code sparktune.Code, recipe, format string, args ...any) {
+	plan.Why = append(plan.Why, strategy.Reason{Code: code, Recipe: recipe, Message: fmt.Sprintf(format, args...)})
+}

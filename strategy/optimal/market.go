@@ -1,0 +1,144 @@
+package optimal
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/exact"
+	"github.com/sparktune/sparktune/strategy"
+	"github.com/shopspring/decimal"
+)
+
+// leastWorkers is the fewest primary workers of a cluster.
+const leastWorkers = 2
+
+// A good is a machine with what one node of it costs, fee and disk included.
+type good struct {
+	catalog.Machine
+	disk         catalog.Disk
+	hourly, spot nanos
+	hasSpot      bool
+	speed        float64
+}
+
+// A market is the machines that one fleet may use. It is not safe for concurrent use.
+type market struct {
+	catalog     *catalog.Catalog
+	limits      strategy.Limits
+	options     Options
+	countsNodes bool // some quota is drawn by the node, so fewer nodes may be worth more money
+
+	goods   []*good
+	customs []customSize
+	priced  map[catalog.Machine]*good // nil where there is no price
+	scratch []option
+}
+
+type customSize struct {
+	family catalog.Family
+	catalog.CustomRange
+}
+
+func newMarket(r strategy.Request, o Options, countsNodes bool) *market {
+	m := &market{catalog: r.Catalog, limits: r.Limits, options: o, countsNodes: countsNodes, priced: map[catalog.Machine]*good{}}
+	families := r.Limits.Families
+	if len(families) == 0 {
+		families = []catalog.Family{"n2", "n2d", "e2", "c3", "c4"}
+	}
+	offered := map[catalog.Family]bool{}
+	for _, offer := range r.Offers() {
+		f := offer.Machine.Family
+		if !slices.Contains(families, f) {
+			continue
+		}
+		m.goods = append(m.goods, m.good(offer.Machine))
+		if o.Custom && !offered[f] {
+			for _, size := range f.CustomRanges() {
+				m.customs = append(m.customs, customSize{f, size})
+			}
+		}
+		offered[f] = true
+	}
+	return m
+}
+
+// good prices any machine, or returns nil.
+func (m *market) good(machine catalog.Machine) *good {
+	if g, known := m.priced[machine]; known {
+		return g
+	}
+	node := cost.Group{Machine: machine, Count: 1, Disk: m.limits.Disk.OrDefault(machine.Family)}
+	price, err := cost.Hourly(m.catalog, cost.Shape{Workers: node})
+	if err != nil {
+		m.priced[machine] = nil
+		return nil
+	}
+	g := &good{Machine: machine, disk: node.Disk, hourly: toNanos(price.Total), speed: cmp.Or(m.options.Speed[machine.Family], 1)}
+	if m.options.SpotShare > 0 {
+		node.Purchase = catalog.Spot
+		spot, err := cost.Hourly(m.catalog, cost.Shape{Workers: node})
+		g.spot, g.hasSpot = toNanos(spot.Total), err == nil
+	}
+	m.priced[machine] = g
+	return g
+}
+
+func (m *market) money(amount nanos) string {
+	return sparktune.NewMoney(decimal.New(int64(amount), -9)).Fixed(4) + " " + string(m.catalog.Terms().Currency)
+}
+
+// An option is one way to fill the part of master or of workers. The two are priced apart, so each is chosen apart.
+type option struct {
+	*good
+	count int
+	price nanos
+	score float64 // what is minimised: the price, over the speed for workers
+	base  *good   // of a master: the draft's, which promotion and boosts turn into this one
+}
+
+func (o option) vcpus() int { return o.count * o.VCPUs }
+
+// compareOptions breaks ties towards less quota, then fewer nodes, then by name.
+func compareOptions(a, b option) int {
+	if a.score != b.score {
+		return cmp.Compare(a.score, b.score)
+	}
+	return cmp.Or(cmp.Compare(a.vcpus(), b.vcpus()), cmp.Compare(a.count, b.count), cmp.Compare(a.Name, b.Name))
+}
+
+// workers prices that many, split between on-demand and spot as [strategy.Draft] says.
+func (m *market) workers(g *good, count int) (option, bool) {
+	spot := 0
+	if m.options.SpotShare > 0 {
+		spot = min(-exact.Ceil(-float64(count)*m.options.SpotShare), count-leastWorkers)
+	}
+	price := nanos(count-spot)*g.hourly + nanos(spot)*g.spot
+	return option{good: g, count: count, price: price, score: float64(price) / g.speed}, spot == 0 || g.hasSpot
+}
+
+// A part is the master or the workers of one cluster.
+type part struct {
+	options []option // best first; beyond the first two, only those that quotas could favour
+	chosen  int
+	tried   int // machines that fit
+}
+
+func (p *part) choice() option { return p.options[p.chosen] }
+
+// newPart reorders the options, and keeps none of their memory.
+func (m *market) newPart(options []option) part {
+	slices.SortStableFunc(options, compareOptions)
+	p := part{tried: len(options), options: make([]option, 0, 8)}
+	for _, o := range options {
+		beats := func(kept option) bool {
+			return kept.Family == o.Family && kept.vcpus() <= o.vcpus() && (!m.countsNodes || kept.count <= o.count)
+		}
+		if len(p.options) == 1 && o.good != p.options[0].good || !slices.ContainsFunc(p.options, beats) {
+			p.options = append(p.options, o)
+		}
+	}
+	return p
+}

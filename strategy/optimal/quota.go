@@ -1,0 +1,174 @@
+package optimal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/strategy"
+	"github.com/sparktune/sparktune/strategy/optimal/internal/knapsack"
+)
+
+// quotaTerms say what a plan draws on each pool, and how much of it there is.
+type quotaTerms struct {
+	ledger *strategy.Ledger
+	limit  func(catalog.Pool) (int, bool)
+	quotas strategy.Quotas
+}
+
+// countsNodes reports whether any limit is on something other than vCPUs.
+func (t quotaTerms) countsNodes() bool {
+	pools := []catalog.Pool{strategy.Instances, strategy.Addresses, catalog.PDStandard.Pool(), catalog.PDSSD.Pool(), catalog.HyperdiskBalanced.Pool(), catalog.LocalSSD.Pool()}
+	return slices.ContainsFunc(pools, func(pool catalog.Pool) bool {
+		_, limited := t.limit(pool)
+		return limited
+	})
+}
+
+// A sharing is the fleet's choices restated as a knapsack.
+type sharing struct {
+	terms    quotaTerms
+	pools    []catalog.Pool // those with a limit, in the knapsack's order
+	problem  knapsack.Problem
+	perNode  map[nodeRole][]knapsack.Draw
+	clusters []*cluster // cluster i is items 2i, its master, and 2i+1
+}
+
+type nodeRole struct {
+	good   *good
+	master bool
+}
+
+func newSharing(clusters []*cluster, terms quotaTerms) *sharing {
+	s := &sharing{terms: terms, clusters: clusters, perNode: map[nodeRole][]knapsack.Draw{}}
+	for _, c := range clusters {
+		var during []knapsack.Interval
+		if terms.quotas.Accounting != strategy.Summed {
+			for _, span := range c.request.Workload.Spans {
+				during = append(during, knapsack.Interval{From: span.Start.UnixMilli(), To: span.End.UnixMilli()})
+			}
+		}
+		for _, p := range []*part{&c.master, &c.workers} {
+			item := knapsack.Item{During: during, Options: make([]knapsack.Option, len(p.options))}
+			for i, o := range p.options {
+				item.Options[i] = knapsack.Option{Cost: o.score, Units: o.count, Draws: s.draws(nodeRole{o.good, p == &c.master})}
+			}
+			s.problem.Items = append(s.problem.Items, item)
+		}
+	}
+	return s
+}
+
+func (s *sharing) draws(role nodeRole) []knapsack.Draw {
+	draws, known := s.perNode[role]
+	if known {
+		return draws
+	}
+	node := cost.Group{Machine: role.good.Machine, Count: 1, Disk: role.good.disk}
+	shape := cost.Shape{Workers: node}
+	if role.master {
+		shape = cost.Shape{Master: node}
+	}
+	needs := s.terms.ledger.Needs(shape)
+	for _, pool := range slices.Sorted(maps.Keys(needs)) {
+		limit, limited := s.terms.limit(pool)
+		if !limited {
+			continue
+		}
+		if !slices.Contains(s.pools, pool) {
+			s.pools, s.problem.Limits = append(s.pools, pool), append(s.problem.Limits, max(limit, 0))
+		}
+		draws = append(draws, knapsack.Draw{Pool: slices.Index(s.pools, pool), Amount: needs[pool]})
+	}
+	s.perNode[role] = draws
+	return draws
+}
+
+// share chooses every cluster's options so that the fleet keeps to its quotas, and says what that costs.
+func (m *market) share(ctx context.Context, clusters []*cluster, terms quotaTerms) ([]strategy.Reason, sparktune.Problems, error) {
+	s := newSharing(clusters, terms)
+	solution, err := knapsack.Solve(ctx, s.problem)
+	if err != nil {
+		return nil, nil, err
+	}
+	var price, free nanos
+	moved, binding := 0, map[catalog.Pool]bool{}
+	for i, c := range clusters {
+		for k, p := range []*part{&c.master, &c.workers} {
+			p.chosen = solution.Chosen[2*i+k]
+			price, free = price+p.choice().price, free+p.options[0].price
+			for _, pool := range solution.Blocking[2*i+k] {
+				c.overrun, binding[s.pools[pool]] = append(c.overrun, s.pools[pool]), true
+			}
+		}
+		if c.master.chosen > 0 || c.workers.chosen > 0 {
+			moved++
+		}
+	}
+	if moved == 0 {
+		return nil, nil, nil // the ledger reports any overrun
+	}
+	message := fmt.Sprintf("%s moved %d cluster(s) off their cheapest machines: the fleet costs %s an hour, and %s without quotas (%+.1f%%). %s",
+		s.describe(slices.Collect(maps.Keys(binding))), moved, m.money(price), m.money(free), 100*(float64(price)/float64(max(free, 1))-1), s.distance(m, solution))
+	return []strategy.Reason{{Code: "quota-cost", Message: message}}, sparktune.Problems{{Severity: sparktune.Info, Code: "quota-cost", Message: message}}, nil
+}
+
+func (s *sharing) describe(pools []catalog.Pool) string {
+	slices.Sort(pools)
+	var names []string
+	anyDefault := false
+	for _, pool := range pools {
+		limit, _ := s.terms.ledger.Limit(pool)
+		_, own := s.terms.quotas.Limits[pool]
+		names, anyDefault = append(names, fmt.Sprint(pool, " ", limit)), anyDefault || !own
+	}
+	if anyDefault {
+		return fmt.Sprintf("quotas (%s; defaults, unless you set your project's)", strings.Join(names, ", "))
+	}
+	return fmt.Sprintf("quotas (%s)", strings.Join(names, ", "))
+}
+
+// distance says how far the solution can be from the best.
+func (s *sharing) distance(m *market, solution knapsack.Solution) string {
+	var raised []string
+	for i, pool := range s.pools {
+		if solution.Peaks[i] > s.problem.Limits[i] {
+			raised = append(raised, fmt.Sprintf("%s raised by %d", pool, solution.Peaks[i]-s.problem.Limits[i]))
+		}
+	}
+	slices.Sort(raised)
+	within := "Within the quotas"
+	if len(raised) > 0 {
+		verb := "was found that keeps"
+		if solution.Impossible {
+			verb = "can keep"
+		}
+		within = fmt.Sprintf("No plan %s to them all. With %s", verb, strings.Join(raised, " and "))
+	}
+	gap := solution.Cost - solution.Bound
+	if gap <= 0 {
+		return within + ", no plan is cheaper"
+	}
+	// Rounded up, so that it stays a bound.
+	percent := math.Ceil(1e4*gap/solution.Cost) / 100
+	if len(m.options.Speed) > 0 {
+		return fmt.Sprintf("%s, no plan is more than %.2f%% cheaper for its speed", within, percent)
+	}
+	return fmt.Sprintf("%s, no plan is more than %.2f%% (%s an hour) cheaper", within, percent, m.money(nanos(math.Ceil(gap/1e5)*1e5)))
+}
+
+func joinPools(pools []catalog.Pool) string {
+	names := make([]string, len(pools))
+	for i, pool := range pools {
+		names[i] = string(pool)
+	}
+	slices.Sort(names)
+	return cmp.Or(strings.Join(slices.Compact(names), " and "), "quota")
+}

@@ -1,0 +1,207 @@
+package optimal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/strategy"
+)
+
+// Options adjust the strategy. The zero value has the executor, buffer and families of [strategy.Default].
+//
+// Settings that hold for every strategy are elsewhere: families, disks, the most workers and quotas
+// in [strategy.Limits], and the demand rule in [strategy.Workload].
+type Options struct {
+	MinWorkerVCPUs, MaxWorkerVCPUs int // of one worker; 0 means no bound
+	// Speed says how fast a family runs your jobs, from 0.1 to 10; a missing one has 1. Workers are ranked
+	// by price over speed, since a faster cluster is deleted sooner. They must still hold the whole demand.
+	Speed     map[catalog.Family]float64
+	Custom    bool    // also consider custom machine types
+	SpotShare float64 // of the workers, from 0 to 1, that are spot secondary ones; two stay primary
+
+	Topology   strategy.Topology // of every recipe; zero means 8cx1GBpc, or a choice for each recipe with event logs
+	Buffer     *float64          // spare capacity as a share of the demand; nil means 0.25
+	DriverHeap sparktune.MiB     // set on every recipe that needs no more; 0 means 4 GiB
+
+	// A recipe with replay traces gets the fewest executors that keep every traced run within these.
+	// With neither, no run may get slower. With a deadline alone, any may, up to the deadline.
+	Slowdown float64       // as a share of the observed time: 0.1 allows a tenth
+	Deadline time.Duration // for each run; it may also add executors
+
+	_ [0]func()
+}
+
+// A Strategy gives each cluster the least hourly price (machines, fee and disks) that fits, within the
+// quotas that the fleet shares. It is a [strategy.FleetStrategy]. Make one with [New].
+type Strategy struct{ options Options }
+
+// New returns the strategy. A bad option gives a [*sparktune.OptionError] when it plans.
+func New(o Options) Strategy {
+	o.Speed = maps.Clone(o.Speed)
+	if o.Buffer != nil {
+		o.Buffer = new(*o.Buffer)
+	}
+	return Strategy{o}
+}
+
+// Name returns "optimal", followed by the topology if one is set.
+func (s Strategy) Name() string {
+	if s.options.Topology != (strategy.Topology{}) {
+		return "optimal+" + s.options.Topology.String()
+	}
+	return "optimal"
+}
+
+// Describe returns the strategy's labels.
+func (s Strategy) Describe() strategy.Description {
+	return strategy.Description{Name: s.Name(), Bias: "optimal", Topology: s.options.topology().String()}
+}
+
+// WithTopology returns the strategy with that executor shape for every recipe.
+func (s Strategy) WithTopology(t strategy.Topology) strategy.Strategy {
+	s.options.Topology = t
+	return s
+}
+
+func (o Options) topology() strategy.Topology { return cmp.Or(o.Topology, strategy.Default().Topology) }
+
+// draft is what all clusters have in common.
+func (o Options) draft() strategy.Draft {
+	base := strategy.Default()
+	return strategy.Draft{
+		Executor: o.topology().Executor(), Buffer: *cmp.Or(o.Buffer, &base.Buffer), CountRule: base.CountRule,
+		SpotShare: o.SpotShare, DriverHeap: cmp.Or(o.DriverHeap, assumedDriverHeap),
+	}
+}
+
+func (o Options) validate(c *catalog.Catalog) error {
+	within := func(x, least, most float64) bool { return x >= least && x <= most }
+	switch {
+	case o.MaxWorkerVCPUs < 0:
+		return badOption("max worker vCPUs", o.MaxWorkerVCPUs, "a number above zero")
+	case o.MinWorkerVCPUs < 0 || o.MaxWorkerVCPUs > 0 && o.MinWorkerVCPUs > o.MaxWorkerVCPUs:
+		return badOption("min worker vCPUs", o.MinWorkerVCPUs, "a number from zero up to the maximum")
+	case !within(o.SpotShare, 0, 1):
+		return badOption("spot share", o.SpotShare, "0 to 1")
+	case o.Buffer != nil && !within(*o.Buffer, 0, 4):
+		return badOption("buffer", *o.Buffer, "a share from 0 to 4, such as 0.25")
+	case o.DriverHeap != 0 && o.DriverHeap < 512:
+		return badOption("driver heap", o.DriverHeap, "at least 512m")
+	case !within(o.Slowdown, 0, 4):
+		return badOption("slowdown", o.Slowdown, "a share from 0 to 4, such as 0.1")
+	case o.Deadline < 0:
+		return badOption("deadline", o.Deadline, "a time above zero")
+	case o.topology().Cores < 1 || o.topology().GBPerCore < 1:
+		return badOption("topology", o.Topology, "at least one core and 1 GB for each")
+	}
+	families := slices.Sorted(maps.Keys(o.Speed))
+	for _, f := range families {
+		if !within(o.Speed[f], 0.1, 10) {
+			return badOption("speed of "+string(f), o.Speed[f], "0.1 to 10")
+		}
+	}
+	return checkFamilies(c, families)
+}
+
+// Plan implements [strategy.Strategy]. It keeps to the quota that the request's ledger has left.
+func (s Strategy) Plan(ctx context.Context, r strategy.Request) (strategy.Plan, error) {
+	left := func(pool catalog.Pool) (int, bool) {
+		limit, limited := r.Ledger.Limit(pool)
+		return limit - r.Ledger.Used(pool, r.Workload), limited
+	}
+	planned, err := s.plan(ctx, []strategy.Request{r}, quotaTerms{ledger: r.Ledger, limit: left, quotas: r.Limits.Quotas})
+	if err != nil {
+		return strategy.Plan{}, err
+	}
+	if misfit := planned.Outcomes[0].Misfit; misfit != nil {
+		return strategy.Plan{}, misfit
+	}
+	plan := planned.Outcomes[0].Plan
+	plan.Problems = append(plan.Problems, planned.Problems...)
+	return plan, nil
+}
+
+// PlanFleet implements [strategy.FleetStrategy]. Where quotas bind, its reasons say what they cost
+// and how far the fleet's price can be from the least.
+func (s Strategy) PlanFleet(ctx context.Context, f strategy.Fleet) (strategy.FleetPlan, error) {
+	requests := make([]strategy.Request, len(f.Workloads))
+	for i, w := range f.Workloads {
+		requests[i] = f.Request(w, nil)
+	}
+	ledger := strategy.NewLedger(f.Limits.Quotas, nil)
+	return s.plan(ctx, requests, quotaTerms{ledger: ledger, limit: ledger.Limit, quotas: f.Limits.Quotas})
+}
+
+// plan serves requests that share a catalog and limits.
+func (s Strategy) plan(ctx context.Context, requests []strategy.Request, terms quotaTerms) (strategy.FleetPlan, error) {
+	if len(requests) == 0 {
+		return strategy.FleetPlan{}, nil
+	}
+	if err := s.options.validate(requests[0].Catalog); err != nil {
+		return strategy.FleetPlan{}, err
+	}
+	market := newMarket(requests[0], s.options, terms.countsNodes())
+	planned := strategy.FleetPlan{Outcomes: make([]strategy.Outcome, len(requests))}
+	record := func(i int, plan strategy.Plan, err error) error {
+		misfit, isMisfit := errors.AsType[*strategy.FitError](err)
+		if err != nil && !isMisfit {
+			return fmt.Errorf("cluster %s: %w", requests[i].Workload.Cluster, err)
+		}
+		planned.Outcomes[i] = strategy.Outcome{Plan: plan, Misfit: misfit}
+		return ctx.Err()
+	}
+	var clusters []*cluster
+	var places []int
+	for i, r := range requests {
+		c, err := market.cluster(r)
+		if err == nil {
+			clusters, places = append(clusters, c), append(places, i)
+		}
+		if err := record(i, strategy.Plan{}, err); err != nil {
+			return strategy.FleetPlan{}, err
+		}
+	}
+	var err error
+	if planned.Why, planned.Problems, err = market.share(ctx, clusters, terms); err != nil {
+		return strategy.FleetPlan{}, err
+	}
+	for k, c := range clusters {
+		plan, err := market.build(c)
+		if err := record(places[k], plan, err); err != nil {
+			return strategy.FleetPlan{}, err
+		}
+	}
+	planned.Problems = append(planned.Problems, s.options.doubts(requests)...)
+	return planned, nil
+}
+
+// doubts returns the warnings about the settings themselves.
+func (o Options) doubts(requests []strategy.Request) (problems sparktune.Problems) {
+	if o.SpotShare > 0.5 {
+		problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: "spot-share-high", Message: fmt.Sprintf(
+			"up to %.3g%% of the workers are spot ones; Google advises under half, since each preemption loses tasks and shuffle data", 100*o.SpotShare)})
+	}
+	if o.Deadline == 0 && o.Slowdown == 0 {
+		return problems
+	}
+	untraced := 0
+	for _, r := range requests {
+		for _, recipe := range r.Workload.Recipes {
+			if !recipe.Logged || len(recipe.Traces) == 0 {
+				untraced++
+			}
+		}
+	}
+	if untraced > 0 {
+		problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: "no-replay", Message: fmt.Sprintf(
+			"the deadline or slowdown does not apply to %d recipe(s) that have no complete event log to replay; they keep their executor counts", untraced)})
+	}
+	return problems
+}
