@@ -29,6 +29,25 @@ const (
 	Addresses catalog.Pool = "ADDRESSES" // of the subnet, which has 2^(32 - prefix) - 4
 )
 
+// ParsePool reads a pool's name, or that of a family for its vCPU pool, in any case.
+func ParsePool(name string) (catalog.Pool, error) {
+	pools := []catalog.Pool{Instances, Addresses, catalog.PDStandard.Pool(), catalog.PDSSD.Pool(), catalog.HyperdiskBalanced.Pool()}
+	for _, f := range []catalog.Family{"e2", "n1", "n2", "n2d", "n4", "n4d", "c2", "c2d", "c3", "c3d", "c4", "c4a", "t2d", "m1", "m2"} {
+		if strings.EqualFold(name, string(f)) {
+			return f.Pool(), nil
+		}
+		pools = append(pools, f.Pool())
+	}
+	var names []string
+	for _, pool := range slices.Compact(pools) {
+		if strings.EqualFold(name, string(pool)) {
+			return pool, nil
+		}
+		names = append(names, string(pool))
+	}
+	return "", &sparktune.OptionError{Option: "quota", Value: name, Want: "a machine family or one of " + strings.Join(names, ", ")}
+}
+
 // Quotas limit a fleet's use of a region.
 type Quotas struct {
 	Accounting Accounting

@@ -38,6 +38,12 @@ type Options struct {
 // Strategies returns the built-in strategies by name.
 func Strategies() strategy.Registry { return strategy.Builtin().With(optimal.New(optimal.Options{})) }
 
+// Validate returns the error that [Tune] would give for the options, so that it can be had before a long load.
+func (o Options) Validate() error {
+	_, err := o.withDefaults()
+	return err
+}
+
 func (o Options) withDefaults() (Options, error) {
 	if o.Strategy == nil {
 		o.Strategy = strategy.Default()

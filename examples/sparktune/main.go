@@ -31,6 +31,8 @@ type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	// Plan a fleet.
+	Tune   tuneCommand   `cmd:"" help:"Plan a fleet for one date, from CSVs or event logs."`
+	Refine refineCommand `cmd:"" help:"Redo a date's heap boosts with another factor."`
 
 	// Act on a plan.
 

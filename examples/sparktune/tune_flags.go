@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/strategy"
+	"github.com/sparktune/sparktune/tuner"
+	"github.com/sparktune/sparktune/tuner/input"
+)
+
+// tuneFlags are the settings that tune, refine and auto share.
+type tuneFlags struct {
+	Base           string   `group:"Inputs" placeholder:"DIR" default:"." help:"The folder that holds inputs/DATE and outputs/DATE."`
+	Flattened      bool     `group:"Inputs" default:"true" help:"With --flattened=false, read the individual files instead of b13."`
+	EventLogs      []string `group:"Inputs" placeholder:"PATH" sep:"none" help:"Spark event logs, or summaries saved by logs --out. May be repeated."`
+	Clusters       string   `group:"Inputs" placeholder:"FILE" help:"What runs today: gcloud's list or description of clusters, or a CSV."`
+	RecipeSettings string   `group:"Inputs" placeholder:"FILE" help:"A CSV of recipes' queues, current sizes and caps."`
+	SkipBadRows    bool     `group:"Inputs" help:"Turn bad rows into warnings."`
+
+	Strategy              string   `group:"Planning" placeholder:"NAME" help:"optimal, default, cost_biased (cost) or performance_biased (perf). Default: default."`
+	Topology              string   `group:"Planning" placeholder:"8cx2GBpc" help:"Executor cores, and GB of heap per core. Default: the strategy's."`
+	Demand                string   `group:"Planning" enum:"largest,distinct" default:"largest" help:"Take every concurrent job to be the largest recipe (largest), or the largest distinct ones (distinct)."`
+	Families              []string `group:"Planning" placeholder:"e2,n2" help:"Use only these machine families."`
+	MaxWorkers            int      `group:"Planning" placeholder:"N" help:"The most workers of one cluster."`
+	DiskType              string   `group:"Planning" placeholder:"TYPE" help:"Boot disks of this type, which rules out families that do not take it. Default: the family's."`
+	DiskSize              int      `group:"Planning" placeholder:"1000" help:"Boot disks of this many GB."`
+	MemoryHeapBoostFactor float64  `group:"Planning" default:"1.5" help:"Multiply a heap that ran out by this, from 1 to 5; 1 turns boosts off."`
+
+	QuotaAccounting string         `group:"Quotas" enum:"peak,summed,none" default:"peak" help:"Count the fleet's peak over time (peak), all workers added up (summed), or nothing (none)."`
+	Quota           map[string]int `group:"Quotas" placeholder:"POOL=N" mapsep:"," help:"Your limits, by family (n2=2000) or pool (DISKS_TOTAL_GB=40960, INSTANCES=100); -1 removes one."`
+	Subnet          string         `group:"Quotas" placeholder:"/24" help:"The subnet's range or prefix length, which limits the nodes."`
+
+	Machines  string          `group:"Prices" placeholder:"FILE" help:"Your own machine table."`
+	Prices    string          `group:"Prices" placeholder:"FILE" help:"Your own rates. Default: the base's price file, else list prices."`
+	Region    string          `group:"Prices" default:"europe-west3" help:"The region whose list prices apply."`
+	Currency  string          `group:"Prices" default:"EUR" help:"EUR or USD."`
+	EURPerUSD sparktune.Money `group:"Prices" name:"eur-per-usd" default:"0.86" help:"The exchange rate."`
+	Discount  float64         `group:"Prices" placeholder:"0.2" help:"The share taken off on-demand machines in bills."`
+
+	logFlags `embed:""`
+}
+
+func (f *tuneFlags) inputOptions(c *console) input.Options {
+	return input.Options{
+		Individual: !f.Flattened, SkipBadRows: f.SkipBadRows, MetricsOptional: len(f.EventLogs) > 0, Logger: c.logger(),
+		Clusters: input.FileAt(f.Clusters), Settings: input.FileAt(f.RecipeSettings),
+		Machines: input.FileAt(f.Machines), Prices: input.FileAt(f.Prices),
+	}
+}
+
+// strategy returns the one that the flags name, or else the fallback, which may carry a topology.
+func (f *tuneFlags) strategy(fallback string) (strategy.Strategy, error) {
+	name := cmp.Or(f.Strategy, fallback)
+	if f.Topology != "" {
+		base, _, _ := strings.Cut(name, "+")
+		name = base + "+" + f.Topology
+	}
+	return tuner.Strategies().Lookup(name)
+}
+
+// options checks the flags and loads the catalog. The problems are about its files, and belong in the snapshot's.
+func (f *tuneFlags) options(c *console, base input.Base) (tuner.Options, sparktune.Problems, error) {
+	o := tuner.Options{
+		Demand: strategy.DemandRule(f.Demand), HeapBoostFactor: f.MemoryHeapBoostFactor, Discount: f.Discount,
+		Rules: diagnostics.Rules(f.thresholds()), Now: c.now, Logger: c.logger(),
+		Limits: strategy.Limits{MaxWorkers: f.MaxWorkers, Disk: catalog.Disk{Type: catalog.DiskType(f.DiskType), GB: f.DiskSize}},
+	}
+	for _, family := range f.Families {
+		o.Limits.Families = append(o.Limits.Families, catalog.Family(strings.ToLower(strings.TrimSpace(family))))
+	}
+	if f.MemoryHeapBoostFactor == 0 || f.EURPerUSD.Sign() == 0 {
+		return o, nil, usagef("--memory-heap-boost-factor must be from 1 to 5, and --eur-per-usd above 0")
+	}
+	var strategyErr, quotaErr error
+	o.Strategy, strategyErr = f.strategy("default")
+	o.Limits.Quotas, quotaErr = f.quotas()
+	if err := errors.Join(strategyErr, quotaErr, f.thresholds().Validate()); err != nil {
+		return o, nil, err
+	}
+	terms := catalog.Options{Region: f.Region, Currency: sparktune.Currency(f.Currency), EURPerUSD: f.EURPerUSD}
+	machines, problems, err := base.LoadCatalog(c.ctx, terms, f.inputOptions(c))
+	if err != nil {
+		return o, nil, err
+	}
+	o.Catalog = machines
+	return o, problems, o.Validate()
+}
+
+func (f *tuneFlags) quotas() (strategy.Quotas, error) {
+	q := strategy.Quotas{Accounting: strategy.Accounting(f.QuotaAccounting), Limits: map[catalog.Pool]int{}}
+	for _, name := range slices.Sorted(maps.Keys(f.Quota)) {
+		pool, err := strategy.ParsePool(name)
+		if err != nil {
+			return q, err
+		}
+		q.Limits[pool] = f.Quota[name]
+	}
+	if f.Subnet != "" {
+		prefix, err := strconv.Atoi(f.Subnet[strings.LastIndex(f.Subnet, "/")+1:])
+		if err != nil || prefix < 8 || prefix > 29 {
+			return q, usagef("--subnet %q: want a range or prefix length from /8 to /29", f.Subnet)
+		}
+		const reservedAddresses = 4
+		q.Limits[strategy.Addresses] = 1<<(32-prefix) - reservedAddresses
+	}
+	return q, nil
+}
+
+// addEventLogs reads the logs that the flags name into the snapshot.
+func (f *tuneFlags) addEventLogs(c *console, s *tuner.Snapshot) error {
+	runs, problems, err := readEventLogs(c, f.EventLogs, f.logFlags)
+	s.Runs, s.Problems = append(s.Runs, runs...), append(s.Problems, problems...)
+	return err
+}
