@@ -10,6 +10,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/diagnostics/yarn"
 	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/strategy"
 )
@@ -31,6 +32,7 @@ type clusterCase struct {
 	schedule Schedule
 	setups   []Setup // by Since
 	settings map[string]RecipeSettings
+	yarn     *yarn.Cluster // nil if its queues are unknown
 
 	workload strategy.Workload
 	signals  []diagnostics.Signal
@@ -60,10 +62,11 @@ func gather(ctx context.Context, s *Snapshot, o Options) (*fleetCase, error) {
 		c := all[i]
 		c.sortEvidence()
 		c.resolveSetups(o.Catalog)
-		if i < len(f.active) {
-			c.describeWorkload(o)
+		if i >= len(f.active) {
+			return nil
 		}
-		return nil
+		c.describeWorkload(o)
+		return c.limitContainers(ctx)
 	})
 }
 
@@ -77,6 +80,9 @@ func (f *fleetCase) byCluster() map[string]*clusterCase {
 	}
 	for name := range s.Lives {
 		of(name)
+	}
+	for name, queues := range s.Queues {
+		of(name).yarn = queues
 	}
 	for _, m := range s.Metrics {
 		c := of(m.Cluster)

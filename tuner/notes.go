@@ -63,6 +63,9 @@ func (f *fleetCase) leftovers(r *Result, o Options) sparktune.Problems {
 		if n := len(c.evidence.Exits); n > 0 {
 			c.warn("exits-unplanned", "", "%d job(s) failed on it, but it has no metrics, so nothing was changed", n)
 		}
+		if c.yarn != nil {
+			c.warn("settings-unused", "", "it has a queue configuration but no metrics")
+		}
 		for name := range c.settings {
 			c.warn("settings-unused", name, "it has settings but no metrics")
 		}

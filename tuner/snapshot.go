@@ -7,6 +7,7 @@ import (
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/diagnostics/yarn"
 	"github.com/sparktune/sparktune/strategy"
 )
 
@@ -47,7 +48,8 @@ type Snapshot struct {
 	Schedules map[string]Schedule  // the DAG files, by cluster
 	Setups    []Setup              // what runs today
 	Settings  []RecipeSettings
-	Problems  sparktune.Problems // warnings from reading; they pass into the result
+	Queues    map[string]*yarn.Cluster // queue configurations, by cluster
+	Problems  sparktune.Problems       // warnings from reading; they pass into the result
 }
 
 // RecipeMetrics is one row of b13, with the defaults in its empty cells.

@@ -54,7 +54,7 @@ func (f *fleetCase) plan(ctx context.Context, o Options) (*Result, error) {
 	err = parallel.Each(ctx, len(f.active), func(i int) (err error) {
 		outcome := &planned.Outcomes[i]
 		if outcome.Misfit == nil {
-			clusters[i], err = f.active[i].finish(fleet.Request(workloads[i], nil), outcome.Plan, f.snapshot.Date, o)
+			clusters[i], err = f.active[i].finish(ctx, fleet.Request(workloads[i], nil), outcome.Plan, f.snapshot.Date, o)
 		}
 		if misfit, ok := errors.AsType[*strategy.FitError](err); ok {
 			outcome.Misfit = misfit
@@ -69,7 +69,7 @@ func (f *fleetCase) plan(ctx context.Context, o Options) (*Result, error) {
 }
 
 // finish checks a plan and adds all that follows from it.
-func (c *clusterCase) finish(r strategy.Request, plan strategy.Plan, date Date, o Options) (Cluster, error) {
+func (c *clusterCase) finish(ctx context.Context, r strategy.Request, plan strategy.Plan, date Date, o Options) (Cluster, error) {
 	if err := r.Check(plan); err != nil {
 		return Cluster{}, err
 	}
@@ -96,6 +96,9 @@ func (c *clusterCase) finish(r strategy.Request, plan strategy.Plan, date Date, 
 			RecipePlan: settings, Queue: c.queues[settings.Name],
 			HeapBoost: newBoost(load.HeapFactor, date), DriverBoost: newBoost(load.DriverFactor, date),
 		}
+	}
+	if err := c.limitCounts(ctx, &cluster); err != nil {
+		return Cluster{}, err
 	}
 	for i := range cluster.Recipes {
 		cluster.Recipes[i].Spark = sparkProperties(cluster.Recipes[i].RecipePlan)

@@ -51,7 +51,7 @@ func (r *refineCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := r.addEventLogs(c, snapshot); err != nil {
+	if err := r.addNamedFiles(c, snapshot); err != nil {
 		return err
 	}
 	snapshot.Problems = append(snapshot.Problems, problems...)

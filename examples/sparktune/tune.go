@@ -55,7 +55,7 @@ func (t *tuneCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := t.addEventLogs(c, snapshot); err != nil {
+	if err := t.addNamedFiles(c, snapshot); err != nil {
 		return err
 	}
 	snapshot.Problems = append(snapshot.Problems, problems...)
@@ -126,7 +126,9 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func outputsOf(base string, date tuner.Date) string { return filepath.Join(base, "outputs", string(date)) }
+func outputsOf(base string, date tuner.Date) string {
+	return filepath.Join(base, "outputs", string(date))
+}
 
 func lastActiveDay(s *tuner.Snapshot, fallback time.Time) tuner.Date {
 	var last tuner.Date

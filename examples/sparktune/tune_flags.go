@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/diagnostics/yarn"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/input"
@@ -23,6 +25,7 @@ type tuneFlags struct {
 	EventLogs      []string `group:"Inputs" placeholder:"PATH" sep:"none" help:"Spark event logs, or summaries saved by logs --out. May be repeated."`
 	Clusters       string   `group:"Inputs" placeholder:"FILE" help:"What runs today: gcloud's list or description of clusters, or a CSV."`
 	RecipeSettings string   `group:"Inputs" placeholder:"FILE" help:"A CSV of recipes' queues, current sizes and caps."`
+	Queues         []string `group:"Inputs" placeholder:"CLUSTER=FILE" sep:"none" help:"A cluster's capacity-scheduler.xml or other YARN file, whose limits its recipes then respect. May be repeated."`
 	SkipBadRows    bool     `group:"Inputs" help:"Turn bad rows into warnings."`
 
 	Strategy              string   `group:"Planning" placeholder:"NAME" help:"optimal, default, cost_biased (cost) or performance_biased (perf). Default: default."`
@@ -114,9 +117,32 @@ func (f *tuneFlags) quotas() (strategy.Quotas, error) {
 	return q, nil
 }
 
-// addEventLogs reads the logs that the flags name into the snapshot.
-func (f *tuneFlags) addEventLogs(c *console, s *tuner.Snapshot) error {
+// addNamedFiles reads the logs and the queue configurations that the flags name into the snapshot.
+func (f *tuneFlags) addNamedFiles(c *console, s *tuner.Snapshot) error {
 	runs, problems, err := readEventLogs(c, f.EventLogs, f.logFlags)
+	if err != nil {
+		return err
+	}
 	s.Runs, s.Problems = append(s.Runs, runs...), append(s.Problems, problems...)
-	return err
+	files := map[string][]yarn.File{}
+	for _, pair := range f.Queues {
+		cluster, path, ok := strings.Cut(pair, "=")
+		if !ok || cluster == "" {
+			return usagef("--queues %q: want CLUSTER=FILE", pair)
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		files[cluster] = append(files[cluster], yarn.File{Name: path, Content: file})
+	}
+	s.Queues = map[string]*yarn.Cluster{}
+	for _, cluster := range slices.Sorted(maps.Keys(files)) {
+		if s.Queues[cluster], err = yarn.Load(c.ctx, files[cluster], yarn.Options{Logger: c.logger()}); err != nil {
+			return err
+		}
+		s.Problems = append(s.Problems, s.Queues[cluster].Problems()...)
+	}
+	return nil
 }
