@@ -45,6 +45,7 @@ type commandLine struct {
 	Queues queuesCommand `cmd:"" help:"YARN queues: capacities, metrics, and why a job waits."`
 
 	// Get inputs.
+	SQL  sqlCommand  `cmd:"" name:"sql" help:"Print a BigQuery query that exports telemetry."`
 	Mock mockCommand `cmd:"" help:"Write the telemetry of an invented fleet."`
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 	"testing/fstest"
+	"time"
 
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/tuner/input"
@@ -31,4 +33,13 @@ func ExampleBase() {
 	recipe := snapshot.Metrics[0]
 	fmt.Println(recipe.Cluster, recipe.Recipe, recipe.P95Executors, prices.Terms().OwnRates)
 	// Output: etl orders.json 8 true
+}
+
+func ExampleQuery() {
+	export, err := input.Query("b21", "my-project.global._Default._AllLogs", input.Window{Last: 7 * 24 * time.Hour})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(export.File, strings.Contains(export.SQL, "INTERVAL 604800 SECOND"))
+	// Output: b21_cluster_autoscaler_values.csv true
 }

@@ -65,7 +65,7 @@ func parseSetup(row *csvcodec.Row, c *rows.Setup) (s tuner.Setup) {
 		return s
 	}
 	s.Master.Name, s.Workers.Name = machineName(row.Name(&c.MasterType)), machineName(row.Name(&c.WorkerType))
-	s.Master.Count, _ = row.Int(&c.Masters, 1, maxMasters)
+	s.Master.Count, _ = row.Int(&c.Masters, 0, maxMasters)
 	s.Master.Count = max(s.Master.Count, 1)
 	size := parseSize(row, &c.Workers, &c.Secondary)
 	s.Workers.Count, s.Secondary.Count = size.Primary, size.Secondary
