@@ -20,17 +20,17 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// YAML takes far more memory to parse than JSON does.
 const (
-	maxDumpBytes     = 64 << 20
-	maxYAMLDumpBytes = 8 << 20
-	maxYAMLNesting   = 200
+	maxDumpBytes         = 64 << 20
+	maxYAMLDocumentBytes = 2 << 20 // parsing takes about a hundred times as much memory
+	maxYAMLNesting       = 200
 )
 
 const wantDump = "want the output of gcloud dataproc clusters list or describe, with --format=json or --format=yaml"
 
 var (
 	yamlClusterKey = regexp.MustCompile(`(?m)^[ -]*(clusterName|config):`)
+	yamlMarker     = regexp.MustCompile(`(?m)^---\s`)
 	gcloudTable    = regexp.MustCompile(`^NAME:? `)
 )
 
@@ -60,8 +60,8 @@ func (l *loader) clusterFile(f File) (setups []tuner.Setup) {
 	var entries []dumpEntry
 	var fault *dumpError
 	switch {
-	case len(raw) > maxDumpBytes || isYAML && len(text) > maxYAMLDumpBytes:
-		l.failf(codeLimit, f.Name, "the file passes the limit of 64 MiB, or 8 MiB for YAML")
+	case len(raw) > maxDumpBytes:
+		l.failf(codeLimit, f.Name, "the file passes the limit of 64 MiB")
 		return nil
 	case gcloudTable.Match(start):
 		fault = &dumpError{1, "this is gcloud's table, which names no machines: " + wantDump}
@@ -157,10 +157,30 @@ func jsonFault(err error, line int) *dumpError {
 	return &dumpError{line, "the value that starts here is not valid JSON: " + err.Error()}
 }
 
-func parseYAMLDump(text []byte) (entries []dumpEntry, fault *dumpError) {
+// parseYAMLDump parses one document at a time. gcloud lists each cluster as its own.
+func parseYAMLDump(text []byte) (entries []dumpEntry, _ *dumpError) {
+	start, linesBefore := 0, 0
+	for _, marker := range append(yamlMarker.FindAllIndex(text, -1), []int{len(text)}) {
+		document := text[start:marker[0]]
+		found, fault := parseYAMLDocument(document)
+		if fault != nil {
+			return nil, &dumpError{linesBefore + fault.line, fault.message}
+		}
+		for _, entry := range found {
+			entries = append(entries, dumpEntry{linesBefore + entry.line, entry.cluster})
+		}
+		start, linesBefore = marker[0], linesBefore+bytes.Count(document, []byte("\n"))
+	}
+	return entries, nil
+}
+
+func parseYAMLDocument(text []byte) (entries []dumpEntry, fault *dumpError) {
+	if len(text) > maxYAMLDocumentBytes {
+		return nil, &dumpError{1, "the YAML document passes the limit of 2 MiB: use --format=json"}
+	}
 	defer func() {
 		if recover() != nil { // the YAML library panics on some malformed input
-			entries, fault = nil, &dumpError{0, "not valid YAML: " + wantDump}
+			entries, fault = nil, &dumpError{1, "not valid YAML: " + wantDump}
 		}
 	}()
 	if line := tooDeep(text); line > 0 {
@@ -215,5 +235,5 @@ func yamlFault(err error) *dumpError {
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		return &dumpError{located.GetToken().Position.Line, located.GetMessage() + ": " + wantDump}
 	}
-	return &dumpError{0, err.Error()}
+	return &dumpError{1, err.Error()}
 }

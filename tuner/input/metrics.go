@@ -1,10 +1,9 @@
 package input
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/internal/rows"
@@ -104,7 +103,10 @@ func (cells figureCells) parse(row *csvcodec.Row) figures {
 type recipeKey struct{ cluster, recipe string }
 
 func (k recipeKey) compare(other recipeKey) int {
-	return cmp.Or(cmp.Compare(k.cluster, other.cluster), cmp.Compare(k.recipe, other.recipe))
+	if k.cluster != other.cluster {
+		return strings.Compare(k.cluster, other.cluster)
+	}
+	return strings.Compare(k.recipe, other.recipe)
 }
 
 // keyOf skips a row that lacks either name.
@@ -115,26 +117,49 @@ func keyOf(row *csvcodec.Row, cells *rows.Key) recipeKey {
 	return recipeKey{clusterName(row, &cells.Cluster), row.Name(&cells.Recipe)}
 }
 
-// readFigures reads a table of recipes. Where a recipe has several rows, the larger of each figure holds.
-func readFigures[T any](l *loader, t table, pick func(*csvcodec.Row, *T) (recipeKey, figureCells)) map[recipeKey]figures {
-	byRecipe, conflicts := map[recipeKey]figures{}, map[recipeKey]bool{}
+// A measured is a recipe and what is known of it.
+type measured struct {
+	recipeKey
+	figures
+}
+
+// mergeByRecipe sorts the list and leaves one entry for each recipe, with the larger of each figure.
+// It tells differ of each recipe whose entries were not all the same.
+func mergeByRecipe(list []measured, differ func(recipeKey)) []measured {
+	slices.SortFunc(list, func(a, b measured) int { return a.compare(b.recipeKey) })
+	merged := list[:0]
+	for _, m := range list {
+		if last := len(merged) - 1; last < 0 || merged[last].recipeKey != m.recipeKey {
+			merged = append(merged, m)
+		} else if merged[last].figures != m.figures {
+			merged[last].merge(m.figures)
+			differ(m.recipeKey)
+		}
+	}
+	return merged
+}
+
+// lookUp searches a list that mergeByRecipe returned.
+func lookUp(list []measured, key recipeKey) (figures, bool) {
+	i, found := slices.BinarySearchFunc(list, key, measured.compare)
+	if !found {
+		return noFigures(), false
+	}
+	return list[i].figures, true
+}
+
+// readFigures reads a table of recipes, and returns it merged.
+func readFigures[T any](l *loader, t table, pick func(*csvcodec.Row, *T) (recipeKey, figureCells)) (list []measured) {
 	read(l, t, func(row *csvcodec.Row, cells *T) {
 		key, picked := pick(row, cells)
-		parsed := picked.parse(row)
-		if !row.OK() {
-			return
+		if parsed := picked.parse(row); row.OK() {
+			list = append(list, measured{key, parsed})
 		}
-		if earlier, seen := byRecipe[key]; seen && earlier != parsed {
-			conflicts[key] = true
-			parsed.merge(earlier)
-		}
-		byRecipe[key] = parsed
 	})
-	for key := range conflicts {
+	return mergeByRecipe(list, func(key recipeKey) {
 		l.warn(codeDuplicate, sparktune.Problem{File: t.name(), Cluster: key.cluster, Recipe: key.recipe},
 			"several rows disagree; the larger value of each column is used")
-	}
-	return byRecipe
+	})
 }
 
 func (l *loader) metrics(day folder) []tuner.RecipeMetrics {
@@ -147,7 +172,7 @@ func (l *loader) metrics(day folder) []tuner.RecipeMetrics {
 			l.Logger.InfoContext(l.ctx, "there is no b13, so b15 is read", "file", t.name())
 		}
 	}
-	byRecipe := readFigures(l, t, func(row *csvcodec.Row, c *rows.Metrics) (recipeKey, figureCells) {
+	recipes := readFigures(l, t, func(row *csvcodec.Row, c *rows.Metrics) (recipeKey, figureCells) {
 		for _, unused := range [...]*string{&c.SecondsAtCap, &c.RunsAtCap, &c.TotalRuns} {
 			row.Int(unused, 0, maxTotal) // nonsense here shows that columns have slipped
 		}
@@ -157,7 +182,7 @@ func (l *loader) metrics(day folder) []tuner.RecipeMetrics {
 		}
 	})
 	switch {
-	case len(byRecipe) > 0 || l.failed(t):
+	case len(recipes) > 0 || l.failed(t):
 	case t.found():
 		l.noMetrics(t.name(), "the file has no usable row")
 	case l.find(rows.P95ExecutorsFile, day).found():
@@ -167,7 +192,7 @@ func (l *loader) metrics(day folder) []tuner.RecipeMetrics {
 	default:
 		l.noMetrics(day.path(rows.MetricsFile), "no such file")
 	}
-	return l.withDefaults(byRecipe, func(figure) string { return t.name() })
+	return l.withDefaults(recipes, func(figure) string { return t.name() })
 }
 
 func (l *loader) noMetrics(file, cause string) {
@@ -206,45 +231,34 @@ func (l *loader) individualMetrics(day folder) []tuner.RecipeMetrics {
 		return key, figureCells{concurrency: &c.Concurrency}
 	})
 
-	byRecipe := map[recipeKey]figures{}
-	for _, part := range []map[recipeKey]figures{peaks, slowest, means, durations, caps} {
-		for key, given := range part {
-			if earlier, seen := byRecipe[key]; seen {
-				given.merge(earlier)
-			}
-			byRecipe[key] = given
+	recipes := mergeByRecipe(slices.Concat(peaks, slowest, means, durations, caps), func(recipeKey) {})
+	for i := range recipes {
+		joined := &recipes[i]
+		// As in the Scala tuner, b8's runs only fill an empty cell of b12, and no row in b8 means no duration.
+		if peak, ok := lookUp(peaks, joined.recipeKey); !ok || peak[runCount] != absent {
+			joined.figures[runCount] = peak[runCount]
 		}
+		if _, ok := lookUp(slowest, joined.recipeKey); !ok {
+			joined.figures[p95Duration] = 0
+		}
+		ofCluster, _ := lookUp(clusters, recipeKey{cluster: joined.cluster})
+		joined.merge(ofCluster)
 	}
-	// As in the Scala tuner, b8's runs only fill an empty cell of b12, and no row in b8 means no duration.
-	for key, joined := range byRecipe {
-		if peak, ok := peaks[key]; ok {
-			joined[runCount] = peak.or(runCount, joined[runCount])
-		} else {
-			joined[runCount] = absent
-		}
-		if _, ok := slowest[key]; !ok {
-			joined[p95Duration] = 0
-		}
-		if cluster, ok := clusters[recipeKey{cluster: key.cluster}]; ok {
-			joined.merge(cluster)
-		}
-		byRecipe[key] = joined
-	}
-	if len(byRecipe) == 0 && !slices.ContainsFunc(tables, l.failed) {
+	if len(recipes) == 0 && !slices.ContainsFunc(tables, l.failed) {
 		l.noMetrics(day.path(rows.P95ExecutorsFile), "none of b1, b3, b5, b8 and b12 has a usable row; without flattened=false, b13 is read")
 	}
-	return l.withDefaults(byRecipe, func(f figure) string { return day.path(f.rule().file) })
+	return l.withDefaults(recipes, func(f figure) string { return day.path(f.rule().file) })
 }
 
-// withDefaults fills in what was absent, counts it, and sorts the recipes.
-func (l *loader) withDefaults(byRecipe map[recipeKey]figures, fileOf func(figure) string) []tuner.RecipeMetrics {
-	metrics := slices.Grow([]tuner.RecipeMetrics(nil), len(byRecipe))
+// withDefaults fills in what was absent, and counts it.
+func (l *loader) withDefaults(recipes []measured, fileOf func(figure) string) []tuner.RecipeMetrics {
+	metrics := slices.Grow([]tuner.RecipeMetrics(nil), len(recipes))
 	var lacking [figureCount]struct {
 		count int
 		first recipeKey
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(byRecipe), recipeKey.compare) {
-		v := byRecipe[key]
+	for _, recipe := range recipes {
+		key, v := recipe.recipeKey, &recipe.figures
 		m := tuner.RecipeMetrics{Cluster: key.cluster, Recipe: key.recipe, Concurrency: int(v.or(concurrency, 1)), Metrics: strategy.Metrics{
 			AvgExecutors: v.or(avgExecutors, 1), P95Executors: v.or(p95Executors, 1), Runs: int(v.or(runCount, 0)),
 			AvgDurationMS: v.or(avgDuration, 0), P95DurationMS: v.or(p95Duration, v.or(avgDuration, 0)),
