@@ -1,8 +1,6 @@
 package csvcodec
 
 import (
-	"encoding/csv"
-	"io"
 	"slices"
 	"strings"
 )
@@ -68,7 +66,7 @@ func (h header) dataAbove(start string) int {
 // repeats reports whether the record is the header again, as where shards were joined into one file.
 func (h header) repeats(record []string) bool {
 	return slices.EqualFunc(record, h.cells, func(a, b string) bool {
-		return strings.TrimPrefix(a, "\ufeff") == b
+		return strings.TrimSpace(strings.TrimPrefix(a, "\ufeff")) == strings.TrimSpace(b)
 	})
 }
 
@@ -79,13 +77,6 @@ func splitLine(text string, separator rune) []string {
 		return nil
 	}
 	return cells
-}
-
-func newCSVReader(text io.Reader, separator rune) *csv.Reader {
-	records := csv.NewReader(text)
-	records.Comma, records.FieldsPerRecord, records.ReuseRecord = separator, -1, true
-	records.TrimLeadingSpace = separator != '\t' // it would swallow empty cells between tabs
-	return records
 }
 
 // isTotals reports whether the record is a label such as "Total" beside nothing but numbers.

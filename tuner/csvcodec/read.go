@@ -124,7 +124,7 @@ func (t *table) report(ctx context.Context, name string) (Report, error) {
 
 func (t *table) readFile(ctx context.Context, file io.Reader, name string) {
 	row := &t.row
-	row.file, row.marks = name, decimalMarks{}
+	row.file, row.line, row.marks = name, 0, decimalMarks{}
 	src, err := newSource(file)
 	if err != nil {
 		row.stop(codeUnreadable, 0, cause(err))
@@ -144,7 +144,7 @@ func (t *table) readFile(ctx context.Context, file io.Reader, name string) {
 		return
 	}
 	_, _ = text.Discard(row.header.end) // these bytes are in the buffer
-	row.records = newCSVReader(text, row.header.separator)
+	row.records = newRecordReader(text, row.header)
 	for !row.stopped && ctx.Err() == nil && t.readRow(src) {
 		src.startRow()
 	}
@@ -190,15 +190,14 @@ func (t *table) readHeader(start string) bool {
 // readRow reports false at the end of the file.
 func (t *table) readRow(src *source) bool {
 	row := &t.row
-	before := row.records.InputOffset()
-	record, err := row.records.Read()
+	before := src.given - int64(row.records.text.Buffered())
+	record, err := row.records.read()
 	row.bad = false
 	if err != nil {
 		return t.recoverFrom(err)
 	}
-	line, _ := row.records.FieldPos(0)
-	row.line, row.width = row.header.line+line, len(record)
-	offset := row.records.InputOffset()
+	row.line, row.width = row.records.lineOf(0), len(record)
+	offset := src.given - int64(row.records.text.Buffered())
 	switch t.rows++; {
 	case offset-before > maxRowBytes:
 		row.stop(codeLimit, row.line, errRowTooLong.Error())
@@ -210,7 +209,7 @@ func (t *table) readRow(src *source) bool {
 	if row.stopped || isBlank(record) || row.header.repeats(record) {
 		return true
 	}
-	cutOff := src.last != '\n' && int64(row.header.end)+offset == src.given
+	cutOff := src.last != '\n' && offset == src.given
 	if t.checkShape(record, cutOff); row.bad {
 		return true
 	}
@@ -234,9 +233,9 @@ func (t *table) recoverFrom(err error) bool {
 	case !isMalformed:
 		row.stop(codeUnreadable, 0, cause(err))
 	case malformed.Line != malformed.StartLine:
-		row.stop(codeBadRow, row.header.line+malformed.StartLine, "a quote opens in this row and is not closed properly")
+		row.stop(codeBadRow, malformed.StartLine, "a quote opens in this row and is not closed properly")
 	default:
-		row.line = row.header.line + malformed.Line
+		row.line = malformed.Line
 		row.reject(codeBadRow, row.line, "", fmt.Sprintf(
 			"stray quote at character %d: put the whole cell in quotes, and double each quote inside it", malformed.Column))
 		return true

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -142,6 +143,30 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 				t.Errorf("got %v, want one problem with %s", err, test.want)
 			}
 		})
+	}
+}
+
+// Plain and quoted lines take different paths, and so does a line that straddles the buffer's end.
+func TestLineNumbersThroughALongFile(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	var text strings.Builder
+	text.WriteString("title\n" + head)
+	want := 0
+	for line := 3; line < 40_000; line++ {
+		note := []string{"", "plain", `"a, b"`, "\"two\nlines\"", "x\n", `stray"`}[random.IntN(6)]
+		fmt.Fprintf(&text, "a,%d,,%s\n", line, note)
+		line += strings.Count(note, "\n")
+		if note != `stray"` {
+			want++
+		}
+	}
+	report, err := csvcodec.Read(t.Context(), strings.NewReader(text.String()), csvcodec.Options{SkipBadRows: true}, func(row *csvcodec.Row, cells *jobRow) {
+		if line, _ := row.Int(&cells.Runs, 0, 1e9); line != row.Line() {
+			t.Fatalf("line %d is called %d", line, row.Line())
+		}
+	})
+	if err != nil || report.Rows != want {
+		t.Errorf("got %d rows, %v, want %d", report.Rows, err, want)
 	}
 }
 

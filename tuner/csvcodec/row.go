@@ -1,7 +1,6 @@
 package csvcodec
 
 import (
-	"encoding/csv"
 	"fmt"
 	"math"
 	"slices"
@@ -26,7 +25,7 @@ type Row struct {
 	file      string
 	header    header
 	positions []int // of each column in a record, or -1
-	records   *csv.Reader
+	records   *recordReader
 	marks     decimalMarks
 
 	line, width  int
@@ -66,8 +65,7 @@ func (r *Row) Column(cell *string) string { return r.columns[r.index(cell)].name
 func (r *Row) Fail(cell *string, format string, args ...any) {
 	i, line, value := r.index(cell), r.line, "the empty cell"
 	if position := r.positions[i]; position >= 0 && position < r.width {
-		line, _ = r.records.FieldPos(position)
-		line += r.header.line
+		line = r.records.lineOf(position)
 	}
 	if *cell != "" {
 		value = excerpt(*cell)

@@ -67,7 +67,7 @@ func parseTime(text string) (t time.Time, fault string) {
 		return t, notTimestamp
 	}
 	local := time.Date(year, time.Month(month), day, hour, minute, second, nanos, time.UTC)
-	if month < 1 || month > 12 || local.Day() != day || hour > 23 || minute > 59 || second > 59 {
+	if month < 1 || month > 12 || day < 1 || day > 28 && local.Day() != day || hour > 23 || minute > 59 || second > 59 {
 		return t, "is not a date and time that exists"
 	}
 	return inRange(local.Add(-offset))
@@ -112,18 +112,22 @@ type scanner struct {
 }
 
 func (s *scanner) skip(oneOf string) bool {
-	if s.rest == "" || strings.IndexByte(oneOf, s.rest[0]) < 0 {
-		return false
+	for i := 0; i < len(oneOf) && s.rest != ""; i++ {
+		if s.rest[0] == oneOf[i] {
+			s.rest = s.rest[1:]
+			return true
+		}
 	}
-	s.rest = s.rest[1:]
-	return true
+	return false
 }
 
 func (s *scanner) need(oneOf string) { s.failed = !s.skip(oneOf) || s.failed }
 
 func (s *scanner) digits(least, most int) int {
-	_, count := skipDigits(s.rest[:min(most, len(s.rest))])
-	n, _ := smallWhole(s.rest[:count])
+	n, count := 0, 0
+	for ; count < min(most, len(s.rest)) && '0' <= s.rest[count] && s.rest[count] <= '9'; count++ {
+		n = n*10 + int(s.rest[count]-'0')
+	}
 	s.rest, s.failed = s.rest[count:], s.failed || count < least
 	return n
 }
