@@ -130,7 +130,6 @@ func (r *fieldReader) setup(c apiCluster) tuner.Setup {
 	if strings.EqualFold(string(properties["spark:spark.memory.offHeap.enabled"]), "true") {
 		s.Executor.OffHeap = r.size("spark:spark.memory.offHeap.size", inBytes(properties["spark:spark.memory.offHeap.size"]))
 	}
-	s.Executor = wholeExecutor(s.Executor)
 
 	node := catalog.Node{Memory: size("yarn:yarn.nodemanager.resource.memory-mb"), VCores: count("yarn:yarn.nodemanager.resource.cpu-vcores")}
 	if step := size("yarn:yarn.scheduler.minimum-allocation-mb"); step > 1 {

@@ -78,16 +78,7 @@ func parseSetup(row *csvcodec.Row, c *rows.Setup) (s tuner.Setup) {
 	s.Workers.Disk.LocalSSDs, _ = row.Int(&c.WorkerSSDs, 0, maxLocalSSDs)
 	s.Image = row.Name(&c.Image)
 	s.Executor, s.DriverHeap = parseMemory(row, &c.Memory)
-	s.Executor = wholeExecutor(s.Executor)
 	return s
-}
-
-// wholeExecutor drops a size that lacks its cores or its heap, as a create request may.
-func wholeExecutor(e catalog.Executor) catalog.Executor {
-	if e.Cores == 0 || e.Heap == 0 {
-		return catalog.Executor{}
-	}
-	return e
 }
 
 func parseDisk(row *csvcodec.Row, kind, gb *string) (disk catalog.Disk) {
