@@ -50,11 +50,11 @@ type Solution struct {
 func Solve(ctx context.Context, p Problem) (Solution, error) {
 	s := newSolver(p)
 	best := s.load(make([]int, len(p.Items)))
-	if best.excess() == 0 {
+	if best.feasible() {
 		return best.solution(math.Inf(1)), nil
 	}
 	best, bound := s.solve(ctx, best)
-	if best.excess() == 0 {
+	if best.feasible() {
 		return best.solution(bound), ctx.Err()
 	}
 	// A pool that must be raised for one moment is raised for all, and nothing is gained by sparing it at the others.
@@ -72,18 +72,25 @@ func Solve(ctx context.Context, p Problem) (Solution, error) {
 // solve improves on a choice, and returns a lower bound, which is +Inf if nothing keeps to the limits.
 func (s *solver) solve(ctx context.Context, best *state) (*state, float64) {
 	consider := func(candidate *state) {
-		if a, b := candidate.excess(), best.excess(); a < b || a == b && candidate.cost() < best.cost() {
+		if candidate.beats(best) {
 			best = candidate
 		}
 	}
 	best.improve()
 	relaxed := s.relax(ctx)
-	// Prices a little too high leave room for the items that come last, and far too high make every item frugal.
-	for i, scale := range []float64{1, 0.9, 1.1, 2, 1000} {
-		if ctx.Err() != nil || i > 2 && best.excess() == 0 || i > 0 && relaxed.impossible {
+	polish := func(st *state) {
+		st.repair(relaxed)
+		st.improve()
+		consider(st)
+	}
+	polish(s.load(relaxed.response))
+	// Higher prices leave room for the items that come last, and far higher ones make every item frugal.
+	for _, scale := range []float64{1, 1.5, 4, 1000} {
+		polish(s.greedy(relaxed, scale, false))
+		polish(s.greedy(relaxed, scale, true))
+		if ctx.Err() != nil || best.feasible() || relaxed.impossible {
 			break
 		}
-		consider(s.greedy(relaxed, scale))
 	}
 	if relaxed.impossible {
 		return best, math.Inf(1)
@@ -93,7 +100,7 @@ func (s *solver) solve(ctx context.Context, best *state) (*state, float64) {
 	switch {
 	case !complete:
 		return best, relaxed.bound
-	case best.excess() > 0:
+	case !best.feasible():
 		return best, math.Inf(1)
 	}
 	return best, best.cost()

@@ -22,7 +22,7 @@ func (s *solver) search(ctx context.Context, r relaxation, incumbent *state) (be
 		return incumbent, false
 	}
 	best, ceiling := incumbent, math.Inf(1)
-	if incumbent.excess() == 0 {
+	if incumbent.feasible() {
 		ceiling = incumbent.cost()
 	}
 	order, ranked, reduced := make([]int, len(s.items)), make([][]int, len(s.items)), make([][]float64, len(s.items))

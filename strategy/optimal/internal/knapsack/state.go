@@ -103,15 +103,27 @@ func (st *state) peaks() []int {
 	return peaks
 }
 
-// excess ranks overruns: first by how many pools are overrun, then by how far. It is 0 within the limits.
-func (st *state) excess() float64 {
-	var excess float64
+// overrun returns how many pools are overrun, and the sum of the shares of their peaks that are.
+func (st *state) overrun() (pools int, share float64) {
 	for pool, peak := range st.peaks() {
 		if over := peak - st.limits[pool]; over > 0 {
-			excess += float64(len(st.limits)) + float64(over)/float64(peak)
+			pools, share = pools+1, share+float64(over)/float64(peak)
 		}
 	}
-	return excess
+	return pools, share
+}
+
+func (st *state) feasible() bool {
+	pools, _ := st.overrun()
+	return pools == 0
+}
+
+// beats prefers fewer overrun pools. Where a limit must be raised anyway, a hundredth less of it is
+// worth a hundredth of the cost, and no more.
+func (st *state) beats(other *state) bool {
+	pools, share := st.overrun()
+	otherPools, otherShare := other.overrun()
+	return pools < otherPools || pools == otherPools && st.cost()*(1+share) < other.cost()*(1+otherShare)
 }
 
 func (st *state) cost() float64 {
@@ -154,18 +166,21 @@ func (st *state) improve() {
 }
 
 // greedy gives each item the option that is cheapest at the pools' prices and has room, starting with
-// the items that lose most by their second best. Where none has room, it overruns the fewest pools.
-func (s *solver) greedy(r relaxation, scale float64) *state {
-	regrets, order := make([]float64, len(s.items)), make([]int, len(s.items))
+// the largest items or those that lose most by their second best.
+// Where none has room, it overruns the fewest pools.
+func (s *solver) greedy(r relaxation, scale float64, largestFirst bool) *state {
+	urgency, order := make([]float64, len(s.items)), make([]int, len(s.items))
 	for i, item := range s.items {
 		best, second := math.Inf(1), math.Inf(1)
 		for k, o := range item.Options {
 			priced := o.Cost + float64(scale*r.charges[i][k])
 			best, second = min(best, priced), min(second, max(best, priced))
 		}
-		regrets[i], order[i] = second-best, i
+		if urgency[i], order[i] = second-best, i; largestFirst {
+			urgency[i] = best
+		}
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(regrets[b], regrets[a]), cmp.Compare(a, b)) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(urgency[b], urgency[a]), cmp.Compare(a, b)) })
 	st := s.empty()
 	var full []int
 	for _, i := range order {
@@ -184,7 +199,6 @@ func (s *solver) greedy(r relaxation, scale float64) *state {
 		}
 		st.take(i, best)
 	}
-	st.improve()
 	return st
 }
 
