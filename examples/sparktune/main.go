@@ -35,6 +35,7 @@ type commandLine struct {
 	Refine refineCommand `cmd:"" help:"Redo a date's heap boosts with another factor."`
 
 	// Act on a plan.
+	Export exportCommand `cmd:"" help:"Write a plan as gcloud commands, Terraform, Airflow settings or Spark properties."`
 
 	// Study one job.
 	Logs    logsCommand    `cmd:"" help:"Summarise Spark event logs, with findings and run times on other sizes."`

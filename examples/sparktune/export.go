@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/sparktune/sparktune/tuner/deploy"
+	"github.com/sparktune/sparktune/tuner/output"
+)
+
+type exportCommand struct {
+	Plan    string        `arg:"" name:"output-dir" help:"A folder that tune, refine or auto wrote."`
+	Format  deploy.Format `default:"gcloud" help:"gcloud, terraform, airflow or properties."`
+	Out     string        `required:"" placeholder:"DIR" help:"The folder to write in. Several formats may share one."`
+	Project string        `placeholder:"ID" help:"The Google Cloud project. Default: the one that gcloud, Terraform or Airflow is set to."`
+	Region  string        `help:"The region of the clusters. Default: the one that was priced."`
+	MaxIdle time.Duration `placeholder:"30m" help:"Have Dataproc delete a cluster that ran no job for so long. Default: never."`
+}
+
+func (*exportCommand) Help() string {
+	return `Only files are written: sparktune never calls Google.
+
+Example:
+
+    sparktune export fleet/outputs/2026_03_02 --format gcloud --project my-project --out deploy
+    deploy/deploy.sh --help`
+}
+
+type exportDocument struct {
+	envelope
+	Clusters []string `json:"clusters"`
+	Files    []string `json:"files"`
+}
+
+func (e *exportCommand) Run(c *console) error {
+	if e.Out == "" || e.Format == "" {
+		return usagef("--out and --format may not be empty")
+	}
+	result, err := output.Read(c.ctx, e.Plan, output.ReadOptions{})
+	if err != nil {
+		return err
+	}
+	export, err := deploy.Render(c.ctx, result, deploy.Options{Format: e.Format, Project: e.Project, Region: e.Region, MaxIdle: e.MaxIdle})
+	if err != nil {
+		return err
+	}
+	if err := output.WriteFiles(c.ctx, e.Out, export.Files, output.FilesOptions{Set: "export-" + string(e.Format)}); err != nil {
+		return err
+	}
+	document := exportDocument{envelope: newEnvelope(export.Problems), Clusters: export.Clusters}
+	for _, file := range export.Files {
+		document.Files = append(document.Files, filepath.Join(e.Out, filepath.FromSlash(file.Name)))
+	}
+	return c.finish(document, export.Problems, func(w io.Writer) {
+		fmt.Fprintf(w, "Exported %d of %d clusters in %d file(s). Start from %s\n",
+			len(export.Clusters), len(result.Clusters)+len(result.Unplanned), len(export.Files), document.Files[0])
+	})
+}

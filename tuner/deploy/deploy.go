@@ -1,0 +1,141 @@
+// Package deploy turns a [tuner.Result] into files that apply it: a script of gcloud commands, a
+// Terraform module, Airflow's cluster_config, or Spark properties. It only renders, and never calls Google.
+//
+// Every format spells out what the fit assumed: the image, the disks, and YARN's memory wherever
+// Dataproc's default is not known to equal it. Each cluster gets an autoscaling policy of its own.
+// Names from the input stay text. A cluster that has no plan, or that Dataproc would refuse, is left
+// out, named in the files and reported as an error; the rest are still rendered.
+//
+// docs/deploy.md describes the files.
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/tuner"
+)
+
+// A Format is a kind of export. More may be added.
+type Format string
+
+// The formats. The zero value means [Gcloud].
+const (
+	Gcloud     Format = "gcloud"     // deploy.sh, and a flags file for each recipe under jobs/
+	Terraform  Format = "terraform"  // sparktune.tf
+	Airflow    Format = "airflow"    // sparktune_clusters.py, and policies.sh
+	Properties Format = "properties" // a file for each recipe under properties/, and its README.txt
+)
+
+// Options steer [Render]. The zero value gives gcloud commands for the region that was priced.
+type Options struct {
+	Format Format
+	// Project is a Google Cloud project ID. If empty, gcloud and Terraform use their configured
+	// project, and Airflow its variable sparktune_project.
+	Project string
+	Region  string
+	// MaxIdle, if not 0, has Dataproc delete a cluster that ran no job for so long: 5 minutes to 14 days.
+	MaxIdle time.Duration
+
+	_ [0]func()
+}
+
+// An Export is a result in one format.
+type Export struct {
+	Files    []sparktune.File // the one to start from comes first
+	Clusters []string         // those that the files hold, by name
+	// Problems has an error for each cluster that was left out, and the warnings that the files stand on.
+	Problems sparktune.Problems
+
+	_ [0]func()
+}
+
+// The codes of this package's problems.
+const (
+	codeNoPlan         sparktune.Code = "no-plan"
+	codeBadName        sparktune.Code = "bad-cluster-name"
+	codeBadPlan        sparktune.Code = "plan-not-deployable"
+	codeRegion         sparktune.Code = "region-not-priced"
+	codeImageChanges   sparktune.Code = "image-changes"
+	codeMachineDiffers sparktune.Code = "machine-differs"
+	codeQueueMissing   sparktune.Code = "queue-not-exported"
+	codeProjectUnset   sparktune.Code = "project-unset"
+)
+
+const (
+	leastIdle = 5 * time.Minute
+	mostIdle  = 14 * 24 * time.Hour
+)
+
+var (
+	projectPattern = regexp.MustCompile(`^([a-z][a-z0-9.-]{0,252}:)?[a-z][a-z0-9-]{0,28}[a-z0-9]$`) // older IDs start with a domain
+	regionPattern  = regexp.MustCompile(`^[a-z]{2,20}(-[a-z]{2,20})+[0-9]{1,3}$`)
+)
+
+// Render returns the result in one format. It does not change r, and equal input gives equal bytes.
+// The error is a [*sparktune.OptionError] for a bad option, and a [*sparktune.InputError] for a result
+// that names no cluster at all.
+func Render(ctx context.Context, r *tuner.Result, o Options) (*Export, error) {
+	o.Format = cmp.Or(o.Format, Gcloud)
+	render, err := o.renderer()
+	if err != nil {
+		return nil, err
+	}
+	if r == nil || len(r.Clusters)+len(r.Unplanned) == 0 {
+		return nil, sparktune.Problems{{Severity: sparktune.Error, Code: codeNoPlan, Message: "the result holds no cluster"}}.Err()
+	}
+	o.Region = cmp.Or(o.Region, r.Region)
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	f, err := newFleet(ctx, r, o)
+	if err != nil {
+		return nil, err
+	}
+	files, err := render(f)
+	if err != nil {
+		return nil, fmt.Errorf("render %s: %w", o.Format, err)
+	}
+	export := &Export{Files: files, Clusters: make([]string, len(f.Clusters)), Problems: slices.Concat(f.LeftOut, f.Warnings).Sorted()}
+	for i, c := range f.Clusters {
+		export.Clusters[i] = c.Name
+	}
+	return export, nil
+}
+
+func (o Options) renderer() (func(*fleet) ([]sparktune.File, error), error) {
+	switch o.Format {
+	case Gcloud:
+		return gcloudFiles, nil
+	case Terraform:
+		return terraformFiles, nil
+	case Airflow:
+		return airflowFiles, nil
+	case Properties:
+		return propertiesFiles, nil
+	}
+	return nil, &sparktune.OptionError{Option: "format", Value: string(o.Format), Want: "gcloud, terraform, airflow or properties"}
+}
+
+func (o Options) validate() error {
+	switch {
+	case o.Project != "" && !projectPattern.MatchString(o.Project):
+		return &sparktune.OptionError{Option: "project", Value: o.Project,
+			Want: "a project's ID, not its name or number: lowercase letters, digits and hyphens, such as my-project-1"}
+	case !regionPattern.MatchString(o.Region):
+		want := "a region such as europe-west3"
+		if i := strings.LastIndexByte(o.Region, '-'); i > 0 && regionPattern.MatchString(o.Region[:i]) {
+			want = "a region such as " + o.Region[:i] + ", not a zone"
+		}
+		return &sparktune.OptionError{Option: "region", Value: o.Region, Want: want}
+	case o.MaxIdle != 0 && (o.MaxIdle < leastIdle || o.MaxIdle > mostIdle):
+		return &sparktune.OptionError{Option: "idle time", Value: o.MaxIdle.String(), Want: "5m to 336h (14 days)"}
+	}
+	return nil
+}

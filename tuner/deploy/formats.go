@@ -1,0 +1,111 @@
+package deploy
+
+import (
+	"bytes"
+	"embed"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+	"time"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/exact"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// projectVariable is the Airflow variable that names the project where the options do not.
+const projectVariable = "sparktune_project"
+
+func gcloudFiles(f *fleet) ([]sparktune.File, error) {
+	// gcloud's --properties-file crashes on a value that looks like a number, so recipes get flags files.
+	return draw(slices.Concat(
+		[]page{{"deploy.sh", "deploy.sh.tmpl", script{f, true}}},
+		f.recipePages("jobs/", ".yaml", "flags.yaml.tmpl")))
+}
+
+func terraformFiles(f *fleet) ([]sparktune.File, error) {
+	files, err := draw([]page{{"sparktune.tf", "sparktune.tf.tmpl", f}})
+	for i := range files {
+		files[i].Data = hclwrite.Format(files[i].Data)
+	}
+	return files, err
+}
+
+func airflowFiles(f *fleet) ([]sparktune.File, error) {
+	// Airflow has no operator for autoscaling policies.
+	return draw([]page{{"sparktune_clusters.py", "airflow.py.tmpl", f}, {"policies.sh", "deploy.sh.tmpl", script{f, false}}})
+}
+
+func propertiesFiles(f *fleet) ([]sparktune.File, error) {
+	return draw(slices.Concat(
+		[]page{{"properties/README.txt", "index.txt.tmpl", f}},
+		f.recipePages("properties/", ".properties", "spark.properties.tmpl")))
+}
+
+// A script imports each cluster's policy, and may go on to create the cluster.
+type script struct {
+	*fleet
+	Creates bool
+}
+
+// A page is a file to be drawn from a template.
+type page struct {
+	name, template string
+	data           any
+}
+
+func (f *fleet) recipePages(folder, extension, template string) (pages []page) {
+	type recipeFile struct {
+		Notes []string
+		Spark map[string]string
+	}
+	assumptions := f.assumptions()
+	for _, c := range f.Clusters {
+		for _, r := range c.Recipes {
+			notes := append([]string{"Recipe " + r.Name + " on cluster " + c.Name + ".", f.Origin}, assumptions...)
+			pages = append(pages, page{folder + r.Path + extension, template, recipeFile{notes, r.Spark}})
+		}
+	}
+	return pages
+}
+
+func draw(pages []page) ([]sparktune.File, error) {
+	templates, err := template.New("").Funcs(template.FuncMap{
+		"comment": comment, "line": oneLine, "sh": shellString, "py": pythonString, "yaml": pythonString, "hcl": hclString,
+		"property": propertyValue, "note": note, "pairs": pairs, "factor": factor, "seconds": seconds,
+		"idle":            func(d time.Duration) int64 { return seconds(sparktune.Millis(d.Milliseconds())) },
+		"projectTemplate": func() string { return "{{ var.value." + projectVariable + " }}" },
+	}).ParseFS(templateFiles, "templates/*")
+	if err != nil {
+		return nil, err
+	}
+	files := make([]sparktune.File, len(pages))
+	for i, p := range pages {
+		var text bytes.Buffer
+		if err := templates.ExecuteTemplate(&text, p.template, p.data); err != nil {
+			return nil, err
+		}
+		files[i] = sparktune.File{Name: p.name, Data: text.Bytes(), Executable: strings.HasSuffix(p.name, ".sh")}
+	}
+	return files, nil
+}
+
+// pairs spells a cluster's properties as gcloud's --properties takes them.
+func pairs(properties map[string]string) string {
+	var items []string
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		items = append(items, key+"="+properties[key])
+	}
+	return strings.Join(items, ",")
+}
+
+// factor avoids an exponent, which YAML 1.1 would read as text.
+func factor(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+
+func seconds(length sparktune.Millis) int64 { return exact.CeilDiv(int64(length), 1000) }
