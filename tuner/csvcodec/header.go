@@ -79,6 +79,9 @@ func splitLine(text string, separator rune) []string {
 	return cells
 }
 
+// isCodeFence reports whether the record is what ends a table that was pasted from Markdown.
+func isCodeFence(record []string) bool { return len(record) == 1 && record[0] == "```" }
+
 // isTotals reports whether the record is a label such as "Total" beside nothing but numbers.
 func isTotals(record []string) bool {
 	labelled := false

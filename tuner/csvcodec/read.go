@@ -206,7 +206,7 @@ func (t *table) readRow(src *source) bool {
 	case offset-before > maxCellBytes:
 		t.checkCellSizes(record)
 	}
-	if row.stopped || isBlank(record) || row.header.repeats(record) {
+	if row.stopped || isBlank(record) || isCodeFence(record) || row.header.repeats(record) {
 		return true
 	}
 	cutOff := src.last != '\n' && offset == src.given

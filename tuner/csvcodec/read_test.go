@@ -84,6 +84,7 @@ func dialects() map[string]string {
 		"title":                     "Runs of \"our jobs\nExported,2026-03-02,,\n\n" + clean,
 		"title that names a column": "runs\n" + clean,
 		"Excel's separator line":    "sep=,\n" + clean,
+		"code fence":                "```csv\n" + clean + "```\n",
 		"joined shards":             strings.Replace(clean, "\nb,", "\n\ufeff"+head+"b,", 1),
 		"decomposed accent":         strings.Replace(clean, "ñ", "n\u0303", 1),
 		"JSON string":               strings.Replace(clean, "año", `"""año"""`, 1),

@@ -48,7 +48,7 @@ func TestWriteOptions(t *testing.T) {
 
 func TestWriteReportsAFailedWriter(t *testing.T) {
 	r, w := io.Pipe()
-	r.Close()
+	_ = r.Close()
 	if err := csvcodec.Write(w, slices.Values([]noteRow{{"k", "n"}}), csvcodec.WriteOptions{}); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}

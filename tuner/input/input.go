@@ -28,11 +28,11 @@ type Options struct {
 	MetricsOptional bool       // a folder without metrics is no error, as when event logs are given too
 
 	// Project lists where to look, after the folder itself, for the files that hold for every
-	// date: the two DAG files, recipe_settings.csv, and clusters.json, .yaml or .csv.
+	// date: the two DAG files and recipe_settings.csv.
 	Project []fs.FS
 
-	Clusters File // gcloud's list or description of clusters, or a table of them; replaces one that is found
-	Settings File // the recipe settings; replaces one that is found
+	Clusters File // gcloud's list or description of clusters, or a table of them; else the folder's clusters.json, .yaml or .csv
+	Settings File // the recipe settings; else recipe_settings.csv
 	Machines File // for [LoadCatalog]
 	Prices   File // for [LoadCatalog]
 
@@ -67,6 +67,7 @@ const (
 	codeFileIgnored   sparktune.Code = "file-ignored"
 	codeTruncated     sparktune.Code = "export-maybe-truncated"
 	codeDuplicate     sparktune.Code = "duplicate-rows"
+	codeUnknownState  sparktune.Code = "unknown-state"
 	codeOverlap       sparktune.Code = "overlapping-spans"
 	codeUnknownRecipe sparktune.Code = "settings-unused"
 	codeSpotRate      sparktune.Code = "spot-rate-too-high"
@@ -104,7 +105,7 @@ func load(ctx context.Context, day folder, project []folder, o Options) (*tuner.
 		func() { s.Exits = l.exits(day) },
 		func() { s.OOMs, s.OOMFile = l.ooms(day) },
 		func() { s.Schedules = l.schedules(project) },
-		func() { s.Setups = l.clusters(project) },
+		func() { s.Setups = l.clusters(day) },
 		func() { s.Settings = l.settings(project) },
 	)
 	s.Lives = lives(spans, events)

@@ -60,8 +60,25 @@ func (l *loader) events(day folder) map[string][]cost.Event {
 	t := l.findExport(rows.AutoscalerFile, day)
 	t.maxRows = maxEventRows
 	byCluster := map[string][]cost.Event{}
+	var strangers struct {
+		count int
+		state string // the first by name
+	}
 	read(l, t, func(row *csvcodec.Row, c *rows.Autoscaler) {
-		if !strings.EqualFold(c.State, "RECOMMENDING") || !row.Complete(&c.Cluster, &c.Time) {
+		switch strings.ToUpper(strings.Trim(c.State, `"`)) {
+		case "RECOMMENDING":
+		case "INITIALIZING", "COOLDOWN", "SCALING", "STOPPED", "FAILED", "AUTOSCALER_STATE_UNSPECIFIED":
+			return
+		default:
+			if row.Default(&c.State, "no recommendation") {
+				return
+			}
+			if strangers.count++; strangers.count == 1 || c.State < strangers.state {
+				strangers.state = row.Text(&c.State)
+			}
+			return
+		}
+		if !row.Complete(&c.Cluster, &c.Time) {
 			return
 		}
 		if c.TargetSecondary == "" && row.Default(&c.TargetPrimary, "no recommendation") {
@@ -70,6 +87,9 @@ func (l *loader) events(day folder) map[string][]cost.Event {
 		// The log leaves out counts of zero, so a cluster with only secondary workers has no primary count.
 		cluster := clusterName(row, &c.Cluster)
 		event := cost.Event{HasCurrent: c.CurrentPrimary != "" || c.TargetPrimary == "" && c.CurrentSecondary != ""}
+		if !event.HasCurrent {
+			row.Default(&c.CurrentPrimary, "unknown")
+		}
 		event.Time, _ = row.Time(&c.Time)
 		event.Current = parseSize(row, &c.CurrentPrimary, &c.CurrentSecondary)
 		event.Target = parseSize(row, &c.TargetPrimary, &c.TargetSecondary)
@@ -77,17 +97,25 @@ func (l *loader) events(day folder) map[string][]cost.Event {
 			byCluster[cluster] = append(byCluster[cluster], event)
 		}
 	})
+	if strangers.count > 0 {
+		l.warn(codeUnknownState, sparktune.Problem{File: t.name(), Column: "state"}, fmt.Sprintf(
+			"%d row(s) are skipped for a state that the autoscaler does not have, such as %.60q; sizes come from RECOMMENDING", strangers.count, strangers.state))
+	}
 	for cluster, events := range byCluster {
 		slices.SortFunc(events, compareEvents)
-		for i := 1; i < len(events); i++ {
-			if events[i].Time.Equal(events[i-1].Time) && events[i].Target != events[i-1].Target {
-				l.warn(codeDuplicate, sparktune.Problem{File: t.name(), Cluster: cluster},
-					"rows with the same time recommend different sizes, first at "+csvcodec.FormatTime(events[i].Time)+"; the larger is used")
-				break
-			}
-		}
+		l.checkEventsAgree(t, cluster, events)
 	}
 	return byCluster
+}
+
+func (l *loader) checkEventsAgree(t table, cluster string, sorted []cost.Event) {
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i].Time.Equal(sorted[i-1].Time) && sorted[i].Target != sorted[i-1].Target {
+			l.warn(codeDuplicate, sparktune.Problem{File: t.name(), Cluster: cluster},
+				"rows with the same time recommend different sizes, first at "+csvcodec.FormatTime(sorted[i].Time)+"; the larger is used")
+			return
+		}
+	}
 }
 
 func parseSize(row *csvcodec.Row, primary, secondary *string) (size cost.Size) {

@@ -69,7 +69,7 @@ func fullFolder() files {
 		rows.OOMsFile:    b16 + `j2,a,r.json,2026-03-14T00:20:00Z,true,TRUE,"Lost task 1, stage 2"` + "\n",
 		rows.SpansFile:   b20 + oneHour,
 		rows.AutoscalerFile: b21 + "a,2026-03-14 00:30:00 UTC,recommending,2,12,,20\n" + "a,2026-03-14 00:31:00 UTC,COOLDOWN,,,,\n" +
-			"a,2026-03-14 00:05:00 UTC,RECOMMENDING,,2,,\n",
+			"a,2026-03-14 00:05:00 UTC,RECOMMENDING,3,2,,\n",
 		rows.DAGsFile:   "DAG_ID,CLUSTER_NAME\nnightly,a\n",
 		rows.TimersFile: "DAG_NAME,CLUSTER_NAME,TIMER_NAME,TIME\nnightly.py,a,night,2:05:00\n",
 		rows.SettingsFile: "cluster_name,recipe_filename,queue,executor_cores,executor_memory,executor_memory_overhead,driver_memory,max_executors\n" +
@@ -92,7 +92,7 @@ func fullSnapshot() *tuner.Snapshot {
 		Lives: map[string]cost.Life{"a": {
 			Spans: []cost.Span{{Index: 1, Start: minute(0), End: minute(60)}},
 			Events: []cost.Event{
-				{Time: minute(5), Target: cost.Size{Primary: 2}},
+				{Time: minute(5), Target: cost.Size{Primary: 2}, Current: cost.Size{Primary: 3}, HasCurrent: true},
 				{Time: minute(30), Target: cost.Size{Primary: 12, Secondary: 20}, Current: cost.Size{Primary: 2}, HasCurrent: true},
 			},
 		}},
@@ -142,7 +142,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			return strings.ToUpper(header) + "\n" + rest
 		},
 		"I4 whole floats": strings.NewReplacer(",12\n", ",12.0\n", ",12,", ",1.2E1,", ",247,", ",247.0,").Replace,
-		"I5 NULL":         strings.NewReplacer(",,20", ",NULL,20", ",,2,,", ",null,2,NULL,NULL").Replace,
+		"I5 NULL":         strings.NewReplacer(",,20", ",NULL,20", ",3,2,,", ",3,2,null,NULL").Replace,
 		"I9 no zone":      strings.NewReplacer(" UTC", "").Replace,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -277,6 +277,12 @@ func TestCountsOfZeroAreLeftOutOfTheAutoscalersLog(t *testing.T) {
 	s := files{rows.AutoscalerFile: b21 + "a,2026-03-14 00:01:00,RECOMMENDING,,,3,5\na,2026-03-14 00:02:00,RECOMMENDING,2,,,\n"}.withMetrics().load(t, input.Options{})
 	wantEqual(t, s.Lives["a"].Events, []cost.Event{{Time: minute(1), Current: cost.Size{Secondary: 3}, HasCurrent: true, Target: cost.Size{Secondary: 5}}})
 	wantProblems(t, s.Problems, "1 empty cell(s) read as no recommendation")
+}
+
+func TestAMistypedStateIsPointedOut(t *testing.T) {
+	s := files{rows.AutoscalerFile: b21 + "a,2026-03-14 00:01:00,RECOMMENDING.,2,3,,\na,2026-03-14 00:02:00,RECOMMENDING,,3,,\n"}.withMetrics().load(t, input.Options{})
+	wantEqual(t, s.Lives["a"].Events, []cost.Event{{Time: minute(2), Target: cost.Size{Primary: 3}}})
+	wantProblems(t, s.Problems, `1 row(s) are skipped for a state that the autoscaler does not have, such as "RECOMMENDING."`, "1 empty cell(s) read as unknown")
 }
 
 func TestIndividualFiles(t *testing.T) {

@@ -22,21 +22,16 @@ const (
 	maxLocalSSDs = 32
 )
 
-// clusters reads what runs today, from the file that was named or else from those that the first folder with any has.
-func (l *loader) clusters(project []folder) (setups []tuner.Setup) {
+// clusters reads what runs today, from the file that was named or else from the date's own folder.
+// The name is too common to look for it further up.
+func (l *loader) clusters(day folder) (setups []tuner.Setup) {
 	if l.Clusters.FS != nil {
 		return l.clusterFile(l.Clusters)
 	}
-	for _, f := range project {
-		entries, _ := fs.ReadDir(f.fsys, f.dir)
-		found := false
-		for _, entry := range entries {
-			if slices.Contains([]string{"clusters.json", "clusters.yaml", "clusters.yml", "clusters.csv"}, strings.ToLower(entry.Name())) {
-				setups, found = append(setups, l.clusterFile(File{f.fsys, f.path(entry.Name())})...), true
-			}
-		}
-		if found {
-			break
+	entries, _ := fs.ReadDir(day.fsys, day.dir)
+	for _, entry := range entries {
+		if slices.Contains([]string{"clusters.json", "clusters.yaml", "clusters.yml", "clusters.csv"}, strings.ToLower(entry.Name())) {
+			setups = append(setups, l.clusterFile(File{day.fsys, day.path(entry.Name())})...)
 		}
 	}
 	return setups
