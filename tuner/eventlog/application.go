@@ -141,11 +141,12 @@ func (a *application) taskEnded(e *taskEnd) {
 	key := stageKey{e.Stage, e.Attempt}
 	if launch := instant(e.Info.Launch); launch > 0 && finish >= launch {
 		accumulate(&run.TaskTime, finish-launch)
-		if ex := a.executors[e.Info.Executor]; ex != nil {
+		ex := a.executors[e.Info.Executor]
+		if ex != nil {
 			ex.busy.add(launch, finish)
 		}
 		if s := a.stageForTask(key); s != nil {
-			s.addTask(task{launch, int32(min(finish-launch, math.MaxInt32)), reason == "Success"}, work)
+			s.addTask(task{ex, launch, int32(min(finish-launch, math.MaxInt32)), reason == "Success"}, work)
 		}
 	}
 	a.sampled(e.Info.Executor, key, e.Peaks)

@@ -3,7 +3,6 @@ package eventlog
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/sparktune/sparktune"
@@ -14,6 +13,8 @@ import (
 const (
 	maxTracedStages = 5000
 	maxStageBatches = 64
+	maxParents      = 128
+	maxScannedCores = 512
 	notableStages   = 3 // of each kind
 
 	// A task can end after its stage. This many completed stages are remembered, so as not to take that for a new one.
@@ -23,6 +24,7 @@ const (
 type stageKey struct{ id, attempt int }
 
 type task struct {
+	executor  *executor // nil if it was never added
 	launch    int64
 	millis    int32
 	succeeded bool
@@ -96,7 +98,7 @@ func (a *application) stageCompleted(e *stageEvent) {
 	key := stageKey{e.Info.ID, e.Info.Attempt}
 	if s := a.openStages[key]; s != nil {
 		s.submitted, s.parents = cmp.Or(instant(e.Info.Submitted), s.submitted), e.Info.Parents
-		a.stages.close(key, s, instant(e.Info.Completed))
+		a.closeStage(key, s, instant(e.Info.Completed))
 		delete(a.openStages, key)
 	}
 }
@@ -104,14 +106,15 @@ func (a *application) stageCompleted(e *stageEvent) {
 // closeStages ends the stages whose ends are not in the log.
 func (a *application) closeStages() {
 	for _, key := range slices.SortedFunc(maps.Keys(a.openStages), func(a, b stageKey) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.attempt, b.attempt)) }) {
-		a.stages.close(key, a.openStages[key], 0)
+		a.closeStage(key, a.openStages[key], 0)
 		if a.run.Completed && !a.run.Failed {
 			a.run.Log.DroppedEvents++
 		}
 	}
 }
 
-func (h *stageHistory) close(key stageKey, s *stage, end int64) {
+func (a *application) closeStage(key stageKey, s *stage, end int64) {
+	h := &a.stages
 	if h.closed == nil || len(h.closed) == rememberedStages {
 		h.closed = map[stageKey]bool{}
 	}
@@ -120,10 +123,9 @@ func (h *stageHistory) close(key stageKey, s *stage, end int64) {
 		return
 	}
 	slices.SortFunc(s.tasks, func(a, b task) int { return cmp.Or(cmp.Compare(a.launch, b.launch), cmp.Compare(b.millis, a.millis)) })
-	batches, lengths := make([]scaling.Batch, len(s.tasks)), make([]int32, 0, s.summary.Tasks)
+	lengths := make([]int32, 0, s.summary.Tasks)
 	var lastFinish int64
-	for i, t := range s.tasks {
-		batches[i] = scaling.Batch{Count: 1, Millis: t.millis}
+	for _, t := range s.tasks {
 		lastFinish = max(lastFinish, t.launch+int64(t.millis))
 		if t.succeeded {
 			lengths = append(lengths, t.millis)
@@ -147,11 +149,41 @@ func (h *stageHistory) close(key stageKey, s *stage, end int64) {
 		h.past = nil
 		return
 	}
+	batches := slotTimes(s.tasks, max(a.environment.Spark.count("spark.task.cpus", 1), 1))
 	past := pastStage{id: key.id, start: start, firstLaunch: first, end: end, tasks: scaling.Compress(batches, maxStageBatches)}
 	if key.attempt == 0 { // a retry waits for the failure before it, not just for its parents
-		past.parents = s.parents[:min(len(s.parents), math.MaxInt8)]
+		past.parents = s.parents[:min(len(s.parents), maxParents)]
 	}
 	h.past = append(h.past, past)
+}
+
+// slotTimes returns how long each task held its cores. Spark hands them to the next task before it
+// records the finish, which with short tasks would add up to more work than the executor can hold.
+func slotTimes(tasks []task, taskCores int) []scaling.Batch {
+	batches := make([]scaling.Batch, len(tasks))
+	finish := func(i int) int64 { return tasks[i].launch + int64(tasks[i].millis) }
+	holders := map[*executor][]int{}
+	for i, t := range tasks {
+		batches[i] = scaling.Batch{Count: 1, Millis: t.millis}
+		if t.executor == nil || t.executor.cores == 0 || t.executor.otherProfile || t.executor.cores > maxScannedCores {
+			continue
+		}
+		slots := holders[t.executor]
+		if len(slots) < max(t.executor.cores/taskCores, 1) {
+			holders[t.executor] = append(slots, i)
+			continue
+		}
+		first := 0
+		for slot := range slots {
+			if finish(slots[slot]) < finish(slots[first]) {
+				first = slot
+			}
+		}
+		before := slots[first]
+		batches[before].Millis = int32(min(finish(before), t.launch) - tasks[before].launch)
+		slots[first] = i
+	}
+	return batches
 }
 
 func spillOf(s diagnostics.StageSummary) int64 { return int64(s.DiskSpilled) }
