@@ -33,6 +33,9 @@ type application struct {
 	openStages map[stageKey]*stage
 	stages     stageHistory
 
+	slimmed []byte  // reused for each task event
+	task    taskEnd // likewise
+
 	taskStarts             int
 	cpuNanos               int64
 	executorUse, driverUse memoryUse

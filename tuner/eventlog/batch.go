@@ -18,6 +18,8 @@ type batch struct {
 	Options
 	helpers chan struct{} // holds a token for each goroutine beside the caller's
 
+	spare sync.Pool // of *scratch
+
 	mu          sync.Mutex
 	runs        []diagnostics.Run
 	problems    sparktune.Problems

@@ -13,8 +13,7 @@ import (
 )
 
 func decodeAll(stored []byte) ([]byte, error) {
-	content, err := unpack(bytes.NewReader(stored))
-	defer content.close()
+	content, err := new(scratch).unpack(bytes.NewReader(stored))
 	if err != nil {
 		return nil, err
 	}

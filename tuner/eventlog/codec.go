@@ -20,35 +20,50 @@ const (
 // Where the stored stream is cut short, it yields what it can and then io.ErrUnexpectedEOF.
 type unpacked struct {
 	*bufio.Reader
-	packed   bool
-	decoders []*zstd.Decoder
+	packed bool
 }
 
-// unpack tells codecs by their first bytes, since people rename files. The result must be closed, even with an error.
-func unpack(stored io.Reader) (*unpacked, error) {
-	u := &unpacked{Reader: bufio.NewReaderSize(sticky(stored), codecBuffer)}
+// scratch is the memory for reading one file, which costs more to make than a small log does to read.
+// Its zstd decoders start no goroutines, so they need no closing.
+type scratch struct {
+	layers [maxCodecLayers + 1]*bufio.Reader
+	zstd   [maxCodecLayers + 1]*zstd.Decoder
+	text   *bufio.Reader
+}
+
+func buffer(reused **bufio.Reader, r io.Reader, size int) *bufio.Reader {
+	if *reused == nil {
+		*reused = bufio.NewReaderSize(nil, size)
+	}
+	(*reused).Reset(sticky(r))
+	return *reused
+}
+
+// unpack tells codecs by their first bytes, since people rename files.
+func (s *scratch) unpack(stored io.Reader) (*unpacked, error) {
+	u := &unpacked{Reader: buffer(&s.layers[0], stored, codecBuffer)}
 	for layers := 0; ; layers++ {
-		inner, err := u.decoder()
+		inner, err := u.decoder(&s.zstd[layers])
 		if inner == nil || err != nil {
 			return u, err
 		}
 		if layers == maxCodecLayers {
 			return u, &limitError{fmt.Sprintf("it is compressed more than %d times over", maxCodecLayers)}
 		}
-		u.Reader, u.packed = bufio.NewReaderSize(sticky(inner), codecBuffer), true
+		u.Reader, u.packed = buffer(&s.layers[layers+1], inner, codecBuffer), true
 	}
 }
 
 // decoder returns nil if the stream is not compressed.
-func (u *unpacked) decoder() (io.Reader, error) {
+func (u *unpacked) decoder(reused **zstd.Decoder) (io.Reader, error) {
 	switch {
 	case u.startsWith("\x28\xb5\x2f\xfd"), u.startsWith("\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
-		decoder, err := zstd.NewReader(u.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return nil, err
+		if *reused != nil {
+			return *reused, (*reused).Reset(u.Reader)
 		}
-		u.decoders = append(u.decoders, decoder)
-		return decoder, nil
+		decoder, err := zstd.NewReader(u.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		*reused = decoder
+		return decoder, err
 	case u.startsWith("\x1f\x8b"):
 		return gzip.NewReader(u.Reader)
 	case u.startsWith(lz4Magic):
@@ -64,12 +79,6 @@ func (u *unpacked) decoder() (io.Reader, error) {
 func (u *unpacked) startsWith(magic string) bool {
 	head, _ := u.Peek(len(magic)) // the next read gives the error again
 	return string(head) == magic
-}
-
-func (u *unpacked) close() {
-	for _, decoder := range u.decoders {
-		decoder.Close()
-	}
 }
 
 // sticky repeats a reader's first error, which a bufio.Reader would hand to one Peek and forget.

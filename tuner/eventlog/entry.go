@@ -68,12 +68,16 @@ func (b *batch) newLogReader(ctx context.Context, e entry) *logReader {
 // readFile reads whatever the content turns out to be. The size is 0 if it is not known.
 func (r *logReader) readFile(stored io.Reader, size int64, progress *meter) error {
 	limit := int64(r.batch.MaxLogSize) << 20
-	content, err := unpack(readerFunc(func(p []byte) (int, error) {
+	memory, ok := r.batch.spare.Get().(*scratch)
+	if !ok {
+		memory = new(scratch)
+	}
+	defer r.batch.spare.Put(memory)
+	content, err := memory.unpack(readerFunc(func(p []byte) (int, error) {
 		n, err := stored.Read(p)
 		progress.add(int64(n))
 		return n, err
 	}))
-	defer content.close()
 	if err != nil {
 		return err
 	}
@@ -94,7 +98,7 @@ func (r *logReader) readFile(stored io.Reader, size int64, progress *meter) erro
 		return r.bufferZip(limited)
 	}
 
-	text := newTextReader(limited)
+	text := memory.textReader(limited)
 	start, err := head(text)
 	switch {
 	case r.begun || looksLikeLog(start):

@@ -7,8 +7,7 @@ import (
 	json "github.com/goccy/go-json"
 )
 
-// These types hold the fields of Spark's events that are read. Their strings point into a copy of the
-// whole line, so one that is kept must go through label.
+// These types hold the fields of Spark's events that are read. A string that is kept must go through label.
 
 type logStart struct {
 	Version string `json:"Spark Version"`
@@ -159,9 +158,9 @@ type handler func(a *application, line []byte) error
 func handlerFor(name []byte) handler {
 	switch string(name) {
 	case "SparkListenerTaskEnd":
-		return on((*application).taskEnded)
+		return (*application).readTaskEnd
 	case "SparkListenerTaskStart":
-		return on((*application).taskStarted)
+		return (*application).readTaskStart
 	case "SparkListenerStageSubmitted":
 		return on((*application).stageSubmitted)
 	case "SparkListenerStageCompleted":
@@ -203,6 +202,20 @@ func on[Event any](apply func(*application, *Event)) handler {
 		apply(a, &event)
 		return nil
 	}
+}
+
+func (a *application) readTaskStart(line []byte) error {
+	a.slimmed = slimTaskStart(a.slimmed[:0], line)
+	return on((*application).taskStarted)(a, a.slimmed)
+}
+
+func (a *application) readTaskEnd(line []byte) error {
+	a.slimmed, a.task = slimTaskEnd(a.slimmed[:0], line), taskEnd{}
+	if err := decode(a.slimmed, &a.task); err != nil {
+		return err
+	}
+	a.taskEnded(&a.task)
+	return nil
 }
 
 var errBadJSON = errors.New("bad JSON")

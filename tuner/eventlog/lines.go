@@ -23,8 +23,8 @@ const (
 	eventPrefix = `{"Event":"`
 )
 
-func newTextReader(r io.Reader) *bufio.Reader {
-	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), lineBuffer)
+func (s *scratch) textReader(r io.Reader) *bufio.Reader {
+	return buffer(&s.text, transform.NewReader(r, unicode.BOMOverride(transform.Nop)), lineBuffer)
 }
 
 // head returns the start of the text, without consuming it.
@@ -127,10 +127,12 @@ func (r *logReader) readLine(line []byte, whole bool) (ok bool, err error) {
 	}
 	log := &r.app.run.Log
 	switch handle := handlerFor(name); {
+	case handle == nil && isSparkEvent(string(name)):
 	case handle == nil:
-		if !isSparkEvent(string(name)) {
-			log.UnknownEvents++
+		if whole && !json.Valid(line) {
+			return false, err
 		}
+		log.UnknownEvents++
 	case !whole:
 		log.UnreadEvents++
 	case handle(r.app, line) != nil:

@@ -15,9 +15,9 @@ const (
 
 var (
 	uuid = regexp.MustCompile(`(?i)[0-9a-f]{8}([-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}`)
-	// A date has its year first or last, and may have a time. The groups are what stands on either side.
-	date = regexp.MustCompile(`(^|\D)(?:(?:19|20)\d\d(?:[01]\d[0-3]\d|[-_/.][01]?\d(?:[-_/.][0-3]?\d)?)|[0-3]?\d[-_/.][0-3]?\d[-_/.](?:19|20)\d\d)` +
-		`(?:[T _-][0-2]\d(?:[-_:.]?[0-5]\d){0,2}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)?([^\dA-Za-z]|$)`)
+	// A date has its year first or last. The groups are what stands on either side.
+	date       = regexp.MustCompile(`(^|\D)(?:(?:19|20)\d\d(?:[01]\d[0-3]\d|[-_/.][01]?\d(?:[-_/.][0-3]?\d)?)|[0-3]?\d[-_/.][0-3]?\d[-_/.](?:19|20)\d\d)([^\dA-Za-z]|T\d|$)`)
+	timeOfDate = regexp.MustCompile(`\x00[T _-][0-2]\d(?:[-_:.]?[0-5]\d){0,2}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?([^\dA-Za-z]|$)`)
 	airflowRun = regexp.MustCompile(`(?:scheduled|manual|backfill)__\x00`)
 	clockTime  = regexp.MustCompile(`\d\d?:\d\d(:\d\d)?`)
 	word       = regexp.MustCompile(`[\p{L}\p{N}]+`)
@@ -49,6 +49,7 @@ func withoutStamps(name string) string {
 	for range 2 { // two dates in a row share the character between them
 		marked = date.ReplaceAllString(marked, "${1}"+mark+"${2}")
 	}
+	marked = timeOfDate.ReplaceAllString(marked, mark+"${1}")
 	marked = word.ReplaceAllStringFunc(airflowRun.ReplaceAllString(marked, mark), func(w string) string {
 		if isID(w) {
 			return mark

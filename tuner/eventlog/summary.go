@@ -80,12 +80,12 @@ func looksLikeSummary(head []byte) bool { return summaryStart.Match(head) }
 
 // IsSummary reports whether a stream starts like a saved summary. It reads only the start.
 func IsSummary(r io.Reader) bool {
-	content, err := unpack(r)
-	defer content.close()
+	var memory scratch
+	content, err := memory.unpack(r)
 	if err != nil {
 		return false
 	}
-	start, _ := head(newTextReader(content)) // an error leaves too little to match
+	start, _ := head(memory.textReader(content)) // an error leaves too little to match
 	return looksLikeSummary(start) && bytes.Contains(start, []byte(`"applications"`))
 }
 
