@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +22,7 @@ import (
 
 type logsCommand struct {
 	Paths []string `arg:"" name:"path" help:"Event logs, folders of them, History Server zips, or saved summaries."`
-	Out   string   `placeholder:"FILE" help:"Save a summary, which this command and --event-logs read back."`
+	Out   string   `placeholder:"FILE" help:"Save a summary, which this command and --event-logs read back. A name ending in .gz compresses it."`
 	Cores []int    `placeholder:"N" help:"Replay each run on these numbers of cores. Default: a quarter, half, all and twice its own."`
 
 	Flags logFlags `embed:""`
@@ -62,6 +63,9 @@ func (l *logsCommand) Run(c *console) error {
 		return err
 	}
 	if l.Out != "" {
+		if at := slices.IndexFunc(problems, func(p sparktune.Problem) bool { return sameFile(p.File, l.Out) }); at >= 0 {
+			return fmt.Errorf("%s; it is not replaced, since that would lose its runs", problems[at])
+		}
 		if err := saveSummary(l.Out, runs); err != nil {
 			return fmt.Errorf("saving %s: %w", l.Out, err)
 		}
@@ -107,6 +111,12 @@ func (l *logsCommand) checkOut() error {
 	return nil
 }
 
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
 // saveSummary leaves the old file or the new one, never a part.
 func saveSummary(path string, runs []diagnostics.Run) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -117,7 +127,13 @@ func saveSummary(path string, runs []diagnostics.Run) error {
 		return err
 	}
 	defer func() { _ = os.Remove(staged.Name()) }() // gone once it is renamed
-	if err := errors.Join(eventlog.WriteSummary(staged, runs), staged.Chmod(0o644), staged.Close()); err != nil {
+	if strings.HasSuffix(path, ".gz") {
+		packed := gzip.NewWriter(staged)
+		err = errors.Join(eventlog.WriteSummary(packed, runs), packed.Close())
+	} else {
+		err = eventlog.WriteSummary(staged, runs)
+	}
+	if err := errors.Join(err, staged.Chmod(0o644), staged.Close()); err != nil {
 		return err
 	}
 	return os.Rename(staged.Name(), path)

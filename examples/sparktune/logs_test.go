@@ -31,7 +31,7 @@ func TestLogsDocument(t *testing.T) {
 }
 
 func TestLogsReadsBackWhatItWrote(t *testing.T) {
-	saved, printed := filepath.Join(t.TempDir(), "new", "runs.json"), filepath.Join(t.TempDir(), "printed.json")
+	saved, printed := filepath.Join(t.TempDir(), "new", "runs.json.gz"), filepath.Join(t.TempDir(), "printed.json")
 	want := command(t, "logs", sampleLogs, "--json", "--out", saved).wantStatus(t, exitDone).stdout
 	if err := os.WriteFile(printed, []byte(want), 0o600); err != nil {
 		t.Fatal(err)
@@ -60,6 +60,10 @@ func TestLogsRefusals(t *testing.T) {
 	if err := os.WriteFile(notes, []byte("mine"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	cut := filepath.Join(t.TempDir(), "cut.json")
+	if err := os.WriteFile(cut, []byte(`{"format":1,"applications":[{"app_id":`), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct {
 		status int
 		says   string
@@ -69,6 +73,7 @@ func TestLogsRefusals(t *testing.T) {
 		{exitBadInput, "no application", []string{notes}},
 		{exitBadInput, "limit of 1m", []string{"../../tuner/eventlog/testdata/formats/rolling-zstd", "--max-log-size", "1m"}},
 		{exitBadInput, "not replaced", []string{sampleLogs, "--out", notes}},
+		{exitBadInput, "would lose its runs", []string{cut, sampleLogs, "--out", cut}},
 		{exitBadUsage, "mount the bucket", []string{"gs://bucket/logs"}},
 		{exitBadUsage, "1.2 to 10", []string{sampleLogs, "--heap-margin", "1"}},
 		{exitBadUsage, "--recipe-pattern", []string{sampleLogs, "--recipe-pattern", "("}},

@@ -158,7 +158,7 @@ func (r *logReader) readZip(random io.ReaderAt, size int64) error {
 
 // conclude hands the batch the entry's runs or, if err is not nil, why there are none.
 func (r *logReader) conclude(name string, err error) {
-	if err == nil && r.begun {
+	if err == nil && r.begun && (r.app.started || len(r.runs) == 0) { // the last of several joined logs may be only a header
 		err = r.endApplication()
 	}
 	switch {

@@ -16,9 +16,6 @@ const (
 	maxParents      = 128
 	maxScannedCores = 512
 	notableStages   = 3 // of each kind
-
-	// A task can end after its stage. This many completed stages are remembered, so as not to take that for a new one.
-	rememberedStages = 1 << 16
 )
 
 type stageKey struct{ id, attempt int }
@@ -70,7 +67,7 @@ type pastStage struct {
 type stageHistory struct {
 	past            []pastStage
 	tooMany         bool
-	closed          map[stageKey]bool
+	closed          recent[stageKey] // a task can end after its stage
 	spilled, skewed []diagnostics.StageSummary
 	sampledTime     sparktune.Millis
 	driverSampled   spans
@@ -86,7 +83,7 @@ func (a *application) stageSubmitted(e *stageEvent) {
 // stageForTask opens a stage whose submission was dropped, and returns nil for one that has ended.
 func (a *application) stageForTask(key stageKey) *stage {
 	s := a.openStages[key]
-	if s == nil && !a.stages.closed[key] {
+	if s == nil && !a.stages.closed.has(key) {
 		s = &stage{}
 		a.openStages[key] = s
 		a.run.Log.DroppedEvents++
@@ -107,18 +104,12 @@ func (a *application) stageCompleted(e *stageEvent) {
 func (a *application) closeStages() {
 	for _, key := range slices.SortedFunc(maps.Keys(a.openStages), func(a, b stageKey) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.attempt, b.attempt)) }) {
 		a.closeStage(key, a.openStages[key], 0)
-		if a.run.Completed && !a.run.Failed {
-			a.run.Log.DroppedEvents++
-		}
 	}
 }
 
 func (a *application) closeStage(key stageKey, s *stage, end int64) {
 	h := &a.stages
-	if h.closed == nil || len(h.closed) == rememberedStages {
-		h.closed = map[stageKey]bool{}
-	}
-	h.closed[key] = true
+	h.closed.add(key)
 	if len(s.tasks) == 0 {
 		return
 	}
