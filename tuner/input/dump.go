@@ -142,19 +142,24 @@ func parseJSONDump(text []byte) (entries []dumpEntry, _ *dumpError) {
 		}
 	}
 	if err != nil {
-		return nil, jsonFault(err, line)
+		return nil, jsonFault(err, line, text[counted:])
 	}
 	return entries, nil
 }
 
-func jsonFault(err error, line int) *dumpError {
+// jsonFault words an error in the value that rest starts with, on the given line.
+func jsonFault(err error, line int, rest []byte) *dumpError {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return &dumpError{line, fmt.Sprintf("unexpected %s: %s", strings.TrimSuffix(wrong.Value+" at "+wrong.Field, " at "), wantDump)}
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return &dumpError{line, "the JSON ends early: was the file cut off?"}
 	}
-	return &dumpError{line, "the value that starts here is not valid JSON: " + err.Error()}
+	// A decoder's offsets do not count from the start of the text, so the value is checked again by itself.
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(rest, new(json.RawMessage))); ok {
+		line += bytes.Count(rest[:max(syntax.Offset-1, 0)], []byte("\n"))
+	}
+	return &dumpError{line, "not valid JSON: " + err.Error()}
 }
 
 // parseYAMLDump parses one document at a time. gcloud lists each cluster as its own.

@@ -52,6 +52,9 @@ func (l *loader) clusterTable(t table) (setups []tuner.Setup) {
 			setups = append(setups, setup)
 		}
 	})
+	if len(setups) == 0 {
+		l.warn(codeNoRows, sparktune.Problem{File: t.name()}, "the table has no row that describes a cluster")
+	}
 	return setups
 }
 

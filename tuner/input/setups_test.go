@@ -109,7 +109,7 @@ func TestBadDumps(t *testing.T) {
 		"f:1: this is gcloud's table":                     "NAME  PLATFORM  PRIMARY_WORKER_COUNT\na  GCE  2\n",
 		"f:2: this is not a cluster":                      "[\n" + `{"reference": {"jobId": "j"}}]`,
 		"f:1: the JSON ends early":                        jsonDump[:60],
-		"f:8: the value that starts here is not valid":    "[" + jsonDump + ",\n{'a': 1}]",
+		"f:10: not valid JSON":                            "[" + jsonDump + ",\n{\n\n'a': 1}]",
 		"f:1: unexpected number":                          "[1]",
 		`f:1: cluster a: workerConfig.numInstances: "-5"`: strings.Replace(jsonDump, `"5"`, "-5", 1),
 		`spark:spark.executor.memory: "lots"`:             strings.Replace(yamlDump, "12g", "lots", 1),
@@ -129,6 +129,7 @@ func TestBadDumps(t *testing.T) {
 func TestDoubtfulDumps(t *testing.T) {
 	for want, text := range map[string]string{
 		"lists no cluster":      "[]",
+		"the table has no row":  "cluster_name\n",
 		"it runs on Kubernetes": `{"clusterName": "a", "virtualClusterConfig": {"stagingBucket": "b"}}`,
 		"no machineTypeUri":     `{"clusterName": "a"}`,
 		"it has GPUs":           strings.Replace(jsonDump, `"numInstances": 3`, `"accelerators": [{"acceleratorCount": 1}]`, 1),
