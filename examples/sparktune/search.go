@@ -41,9 +41,9 @@ type searchCommand struct {
 	Region     string           `group:"Candidates" help:"Search this region's machines at list prices, with fee and disks, instead of the file's." placeholder:"NAME"`
 	Currency   string           `group:"Candidates" help:"With --region: EUR (default) or USD." placeholder:"CODE"`
 	EURPerUSD  sparktune.Money  `group:"Candidates" name:"eur-per-usd" help:"With --region: the exchange rate. Default: 0.86." placeholder:"RATE"`
-	Families   []catalog.Family `group:"Candidates" help:"With --region: machine families to try. Default: all but ARM." placeholder:"FAMILY"`
+	Families   []string         `group:"Candidates" help:"With --region: machine families to try. Default: all but ARM." placeholder:"FAMILY"`
 	DiskType   catalog.DiskType `group:"Candidates" help:"With --region: boot disk type. Default: the family's." placeholder:"TYPE"`
-	DiskGB     int              `group:"Candidates" name:"disk-gb" help:"With --region: boot disk size. Default: 1000." placeholder:"GB"`
+	DiskSize   int              `group:"Candidates" help:"With --region: boot disk size. Default: 1000." placeholder:"GB"`
 }
 
 func (searchCommand) Help() string {
@@ -182,7 +182,7 @@ func setPositive[T ~int | ~int64 | ~float64](option, flag *T, name string) error
 }
 
 func (cmd searchCommand) space(runs *input.Runs, model *scaling.Model) (optimal.Space, *catalog.Terms, sparktune.Problems, error) {
-	disk := catalog.Disk{Type: cmd.DiskType, GB: cmd.DiskGB}
+	disk := catalog.Disk{Type: cmd.DiskType, GB: cmd.DiskSize}
 	if cmd.Region == "" {
 		space, problems, err := runs.Space(cmd.Workload)
 		if len(cmd.Families) > 0 || disk != (catalog.Disk{}) || cmd.Currency != "" {
@@ -199,7 +199,11 @@ func (cmd searchCommand) space(runs *input.Runs, model *scaling.Model) (optimal.
 	if err != nil {
 		return optimal.Space{}, nil, nil, err
 	}
-	space, err := optimal.CatalogSpace(prices, optimal.SpaceOptions{Families: cmd.Families, Disk: disk, Measured: measured})
+	o := optimal.SpaceOptions{Disk: disk, Measured: measured}
+	for _, family := range cmd.Families {
+		o.Families = append(o.Families, familyNamed(family))
+	}
+	space, err := optimal.CatalogSpace(prices, o)
 	return space, new(prices.Terms()), nil, err
 }
 

@@ -66,14 +66,14 @@ func TestSearchAndPredictRefuseBadSettings(t *testing.T) {
 	for flags, want := range map[string]string{
 		"search --workload nighty": "nightly-etl",
 		"search":                   "nightly-etl",
-		"search --workload nightly-etl --max-time 0s":              "above zero",
-		"search --workload nightly-etl --confidence 90":            "0.5 to 0.999",
-		"search --workload nightly-etl --executor 4c/12":           "4c/12g",
-		"search --workload nightly-etl --region mars":              "europe-west3",
-		"predict --workers 0":                                      "from 1 to",
-		"predict --workers 2 --machine n2-huge":                    "n2-standard-8",
-		"predict --workload nope":                                  "nightly-etl",
-		"search --workload sessions --region us-east1 --disk-gb 1": "30 to",
+		"search --workload nightly-etl --max-time 0s":                "above zero",
+		"search --workload nightly-etl --confidence 90":              "0.5 to 0.999",
+		"search --workload nightly-etl --executor 4c/12":             "4c/12g",
+		"search --workload nightly-etl --region mars":                "europe-west3",
+		"predict --workers 0":                                        "from 1 to",
+		"predict --workers 2 --machine n2-huge":                      "n2-standard-8",
+		"predict --workload nope":                                    "nightly-etl",
+		"search --workload sessions --region us-east1 --disk-size 1": "30 to",
 	} {
 		got := command(t, append(strings.Fields(flags), sampleRuns)...).wantStatus(t, exitBadUsage)
 		if !strings.Contains(got.stderr, want) {

@@ -60,14 +60,16 @@ func (t *tuneCommand) Run(c *console) error {
 	}
 	snapshot.Problems = append(snapshot.Problems, problems...)
 	snapshot.Date = cmp.Or(from.date, lastActiveDay(snapshot, c.now))
+	opinion := t.secondOpinion(c, &options)
 	result, err := tuner.Tune(c.ctx, snapshot, options)
 	if err != nil {
 		return err
 	}
+	closing := opinion.start(c.ctx, result)
 	if err := output.Write(c.ctx, t.Out, result, output.Options{}); err != nil {
 		return err
 	}
-	return c.finishPlan(result, t.Out, nil)
+	return c.finishPlan(result, t.Out, closing)
 }
 
 // source works out what the arguments mean, and the default of --out.

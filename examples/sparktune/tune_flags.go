@@ -48,7 +48,8 @@ type tuneFlags struct {
 	EURPerUSD sparktune.Money `group:"Prices" name:"eur-per-usd" default:"0.86" help:"The exchange rate."`
 	Discount  float64         `group:"Prices" placeholder:"0.2" help:"The share taken off on-demand machines in bills."`
 
-	logFlags `embed:""`
+	optimalFlags `embed:""`
+	logFlags     `embed:""`
 }
 
 func (f *tuneFlags) inputOptions(c *console) input.Options {
@@ -66,7 +67,7 @@ func (f *tuneFlags) strategy(fallback string) (strategy.Strategy, error) {
 		base, _, _ := strings.Cut(name, "+")
 		name = base + "+" + f.Topology
 	}
-	return tuner.Strategies().Lookup(name)
+	return tuner.Strategies().With(f.optimal()).Lookup(name)
 }
 
 // options checks the flags and loads the catalog. The problems are about its files, and belong in the snapshot's.
@@ -94,7 +95,7 @@ func (f *tuneFlags) options(c *console, base input.Base) (tuner.Options, sparktu
 		return o, nil, err
 	}
 	o.Catalog = machines
-	return o, problems, o.Validate()
+	return o, append(problems, f.ignoredBy(o.Strategy)...), o.Validate()
 }
 
 func (f *tuneFlags) quotas() (strategy.Quotas, error) {

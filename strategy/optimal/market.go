@@ -109,12 +109,28 @@ func compareOptions(a, b option) int {
 	return cmp.Or(cmp.Compare(a.vcpus(), b.vcpus()), cmp.Compare(a.count, b.count), cmp.Compare(a.Name, b.Name))
 }
 
-// workers prices that many, split between on-demand and spot as [strategy.Draft] says.
-func (m *market) workers(g *good, count int) (option, bool) {
-	spot := 0
-	if m.options.SpotShare > 0 {
-		spot = min(-exact.Ceil(-float64(count)*m.options.SpotShare), count-leastWorkers)
+// spotWorkers is how many of the workers [strategy.Draft] makes spot ones.
+func (m *market) spotWorkers(count int) int {
+	if m.options.SpotShare == 0 {
+		return 0
 	}
+	return min(-exact.Ceil(-float64(count)*m.options.SpotShare), count-leastWorkers)
+}
+
+// shape returns the nodes that were chosen.
+func (m *market) shape(c *cluster) cost.Shape {
+	master, workers := c.master.choice(), c.workers.choice()
+	spot := m.spotWorkers(workers.count)
+	return cost.Shape{
+		Master:    cost.Group{Machine: master.Machine, Count: 1, Disk: master.disk},
+		Workers:   cost.Group{Machine: workers.Machine, Count: workers.count - spot, Disk: workers.disk},
+		Secondary: cost.Group{Machine: workers.Machine, Count: spot, Disk: workers.disk, Purchase: catalog.Spot},
+	}
+}
+
+// workers prices that many, or returns false if it cannot.
+func (m *market) workers(g *good, count int) (option, bool) {
+	spot := m.spotWorkers(count)
 	price := nanos(count-spot)*g.hourly + nanos(spot)*g.spot
 	return option{good: g, count: count, price: price, score: float64(price) / g.speed}, spot == 0 || g.hasSpot
 }

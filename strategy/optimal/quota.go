@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/strategy"
@@ -92,11 +91,11 @@ func (s *sharing) draws(role nodeRole) []knapsack.Draw {
 }
 
 // share chooses every cluster's options so that the fleet keeps to its quotas, and says what that costs.
-func (m *market) share(ctx context.Context, clusters []*cluster, terms quotaTerms) ([]strategy.Reason, sparktune.Problems, error) {
+func (m *market) share(ctx context.Context, clusters []*cluster, terms quotaTerms) ([]strategy.Reason, error) {
 	s := newSharing(clusters, terms)
 	solution, err := knapsack.Solve(ctx, s.problem)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var price, free nanos
 	moved, binding := 0, map[catalog.Pool]bool{}
@@ -113,11 +112,11 @@ func (m *market) share(ctx context.Context, clusters []*cluster, terms quotaTerm
 		}
 	}
 	if moved == 0 {
-		return nil, nil, nil // the ledger reports any overrun
+		return nil, nil // the ledger reports any overrun
 	}
 	message := fmt.Sprintf("%s moved %d cluster(s) off their cheapest machines: the fleet costs %s an hour, and %s without quotas (%+.1f%%). %s",
 		s.describe(slices.Collect(maps.Keys(binding))), moved, m.money(price), m.money(free), 100*(float64(price)/float64(max(free, 1))-1), s.distance(m, solution))
-	return []strategy.Reason{{Code: "quota-cost", Message: message}}, sparktune.Problems{{Severity: sparktune.Info, Code: "quota-cost", Message: message}}, nil
+	return []strategy.Reason{{Code: "quota-cost", Message: message}}, nil
 }
 
 func (s *sharing) describe(pools []catalog.Pool) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/strategy/optimal"
+	"github.com/sparktune/sparktune/strategy/strategytest"
 )
 
 func during(w strategy.Workload, from, to int) strategy.Workload {
@@ -144,5 +145,25 @@ func TestFleetEqualsBruteForceUnderQuotasAndAddresses(t *testing.T) {
 	}
 	if bound < 10 {
 		t.Errorf("quotas bound in only %d rounds", bound)
+	}
+}
+
+// Planning alone, with the default quotas, which this fleet overruns.
+func BenchmarkPlanFleet(b *testing.B) {
+	r := rand.New(rand.NewPCG(1, 1))
+	var workloads []strategy.Workload
+	for seed := range uint64(1000) {
+		w := strategytest.Workload(seed)
+		w.Spans = []cost.Span{{Start: time.Unix(r.Int64N(86400), 0)}}
+		w.Spans[0].End = w.Spans[0].Start.Add(time.Duration(1+r.IntN(180)) * time.Minute)
+		workloads = append(workloads, w)
+	}
+	fleet := strategy.NewFleet(listPrices(), strategy.Limits{}, workloads)
+	for _, s := range []strategy.Strategy{strategy.Default(), optimal.New(optimal.Options{})} {
+		b.Run(s.Name(), func(b *testing.B) {
+			for b.Loop() {
+				must(fleet.Plan(b.Context(), s))
+			}
+		})
 	}
 }

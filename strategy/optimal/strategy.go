@@ -11,6 +11,8 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/strategy"
 )
 
@@ -116,74 +118,109 @@ func (s Strategy) Plan(ctx context.Context, r strategy.Request) (strategy.Plan, 
 		limit, limited := r.Ledger.Limit(pool)
 		return limit - r.Ledger.Used(pool, r.Workload), limited
 	}
-	planned, err := s.plan(ctx, []strategy.Request{r}, quotaTerms{ledger: r.Ledger, limit: left, quotas: r.Limits.Quotas})
+	d, err := s.decide(ctx, []strategy.Request{r}, quotaTerms{ledger: r.Ledger, limit: left, quotas: r.Limits.Quotas})
 	if err != nil {
 		return strategy.Plan{}, err
 	}
-	if misfit := planned.Outcomes[0].Misfit; misfit != nil {
-		return strategy.Plan{}, misfit
+	if d.misfits[0] != nil {
+		return strategy.Plan{}, d.misfits[0]
 	}
-	plan := planned.Outcomes[0].Plan
-	plan.Problems = append(plan.Problems, planned.Problems...)
-	return plan, nil
+	plan, err := d.market.build(d.clusters[0])
+	plan.Problems = append(plan.Problems, s.options.doubts([]strategy.Workload{r.Workload})...)
+	return plan, err
 }
 
 // PlanFleet implements [strategy.FleetStrategy]. Where quotas bind, its reasons say what they cost
 // and how far the fleet's price can be from the least.
 func (s Strategy) PlanFleet(ctx context.Context, f strategy.Fleet) (strategy.FleetPlan, error) {
+	d, err := s.decideFleet(ctx, f)
+	if err != nil {
+		return strategy.FleetPlan{}, err
+	}
+	planned := strategy.FleetPlan{Outcomes: make([]strategy.Outcome, len(f.Workloads)), Why: d.why, Problems: s.options.doubts(f.Workloads)}
+	return planned, parallel.Each(ctx, len(d.clusters), func(i int) (err error) {
+		outcome := &planned.Outcomes[i]
+		if outcome.Misfit = d.misfits[i]; outcome.Misfit == nil {
+			outcome.Plan, err = d.market.build(d.clusters[i])
+			outcome.Misfit, err = asMisfit(f.Workloads[i], err)
+		}
+		return err
+	})
+}
+
+// Quote returns the hourly price of each cluster that [Strategy.PlanFleet] would plan, by name. It is
+// quicker, since it leaves out the settings and the reasons.
+func (s Strategy) Quote(ctx context.Context, f strategy.Fleet) (map[string]cost.Price, error) {
+	d, err := s.decideFleet(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	prices, known := map[string]cost.Price{}, map[cost.Shape]cost.Price{}
+	for i, c := range d.clusters {
+		if c == nil {
+			continue
+		}
+		shape := d.market.shape(c)
+		if _, ok := known[shape]; !ok {
+			if known[shape], err = cost.Hourly(f.Catalog, shape); err != nil {
+				return nil, err
+			}
+		}
+		prices[f.Workloads[i].Cluster] = known[shape]
+	}
+	return prices, nil
+}
+
+// A decision is the machines of each request, or why it has none.
+type decision struct {
+	market   *market
+	clusters []*cluster
+	misfits  []*strategy.FitError
+	why      []strategy.Reason
+}
+
+func (s Strategy) decideFleet(ctx context.Context, f strategy.Fleet) (decision, error) {
 	requests := make([]strategy.Request, len(f.Workloads))
 	for i, w := range f.Workloads {
 		requests[i] = f.Request(w, nil)
 	}
 	ledger := strategy.NewLedger(f.Limits.Quotas, nil)
-	return s.plan(ctx, requests, quotaTerms{ledger: ledger, limit: ledger.Limit, quotas: f.Limits.Quotas})
+	return s.decide(ctx, requests, quotaTerms{ledger: ledger, limit: ledger.Limit, quotas: f.Limits.Quotas})
 }
 
-// plan serves requests that share a catalog and limits.
-func (s Strategy) plan(ctx context.Context, requests []strategy.Request, terms quotaTerms) (strategy.FleetPlan, error) {
+// decide serves requests that share a catalog and limits.
+func (s Strategy) decide(ctx context.Context, requests []strategy.Request, terms quotaTerms) (decision, error) {
 	if len(requests) == 0 {
-		return strategy.FleetPlan{}, nil
+		return decision{}, nil
 	}
 	if err := s.options.validate(requests[0].Catalog); err != nil {
-		return strategy.FleetPlan{}, err
+		return decision{}, err
 	}
-	market := newMarket(requests[0], s.options, terms.countsNodes())
-	planned := strategy.FleetPlan{Outcomes: make([]strategy.Outcome, len(requests))}
-	record := func(i int, plan strategy.Plan, err error) error {
-		misfit, isMisfit := errors.AsType[*strategy.FitError](err)
-		if err != nil && !isMisfit {
-			return fmt.Errorf("cluster %s: %w", requests[i].Workload.Cluster, err)
-		}
-		planned.Outcomes[i] = strategy.Outcome{Plan: plan, Misfit: misfit}
-		return ctx.Err()
-	}
-	var clusters []*cluster
-	var places []int
-	for i, r := range requests {
-		c, err := market.cluster(r)
-		if err == nil {
-			clusters, places = append(clusters, c), append(places, i)
-		}
-		if err := record(i, strategy.Plan{}, err); err != nil {
-			return strategy.FleetPlan{}, err
-		}
+	d := decision{
+		market:   newMarket(requests[0], s.options, terms.countsNodes()),
+		clusters: make([]*cluster, len(requests)), misfits: make([]*strategy.FitError, len(requests)),
 	}
 	var err error
-	if planned.Why, planned.Problems, err = market.share(ctx, clusters, terms); err != nil {
-		return strategy.FleetPlan{}, err
-	}
-	for k, c := range clusters {
-		plan, err := market.build(c)
-		if err := record(places[k], plan, err); err != nil {
-			return strategy.FleetPlan{}, err
+	for i, r := range requests {
+		d.clusters[i], err = d.market.cluster(r)
+		if d.misfits[i], err = asMisfit(r.Workload, err); cmp.Or(err, ctx.Err()) != nil {
+			return decision{}, cmp.Or(err, ctx.Err())
 		}
 	}
-	planned.Problems = append(planned.Problems, s.options.doubts(requests)...)
-	return planned, nil
+	d.why, err = d.market.share(ctx, slices.DeleteFunc(slices.Clone(d.clusters), func(c *cluster) bool { return c == nil }), terms)
+	return d, err
+}
+
+// asMisfit tells an error that spares the other clusters from one that ends the run.
+func asMisfit(w strategy.Workload, err error) (*strategy.FitError, error) {
+	if misfit, ok := errors.AsType[*strategy.FitError](err); ok || err == nil {
+		return misfit, nil
+	}
+	return nil, fmt.Errorf("cluster %s: %w", w.Cluster, err)
 }
 
 // doubts returns the warnings about the settings themselves.
-func (o Options) doubts(requests []strategy.Request) (problems sparktune.Problems) {
+func (o Options) doubts(workloads []strategy.Workload) (problems sparktune.Problems) {
 	if o.SpotShare > 0.5 {
 		problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: "spot-share-high", Message: fmt.Sprintf(
 			"up to %.3g%% of the workers are spot ones; Google advises under half, since each preemption loses tasks and shuffle data", 100*o.SpotShare)})
@@ -192,8 +229,8 @@ func (o Options) doubts(requests []strategy.Request) (problems sparktune.Problem
 		return problems
 	}
 	untraced := 0
-	for _, r := range requests {
-		for _, recipe := range r.Workload.Recipes {
+	for _, w := range workloads {
+		for _, recipe := range w.Recipes {
 			if !recipe.Logged || len(recipe.Traces) == 0 {
 				untraced++
 			}

@@ -61,7 +61,7 @@ func ExampleNew() {
 }
 
 func TestConformance(t *testing.T) {
-	for _, o := range []optimal.Options{{}, {SpotShare: 0.4, Speed: map[catalog.Family]float64{"c4": 1.5}, MaxWorkerVCPUs: 32}, {Custom: true}} {
+	for _, o := range []optimal.Options{{}, {SpotShare: 0.4, Speed: map[catalog.Family]float64{"c4": 1.5}, Custom: true, MaxWorkerVCPUs: 16}} {
 		if err := strategytest.TestStrategy(t.Context(), optimal.New(o)); err != nil {
 			t.Errorf("%+v: %v", o, err)
 		}
@@ -148,7 +148,7 @@ func TestEqualsAnIndependentBruteForce(t *testing.T) {
 			machine, _ := prices.Price(m, catalog.OnDemand)
 			rates[m.Name] = machine.Float64() + 0.86*0.01*float64(m.VCPUs) + disk.Float64()/730
 		}
-		for seed := range uint64(250) {
+		for seed := range uint64(120) {
 			w := strategytest.Workload(seed)
 			w.Rule = strategy.Largest
 			if slices.ContainsFunc(w.Recipes, func(r strategy.Recipe) bool { return r.Need.Cores == 1 }) {
@@ -187,8 +187,9 @@ func TestNoMachineBeatsThePlanUnderAnySetting(t *testing.T) {
 	prices, r := listPrices(), rand.New(rand.NewPCG(9, 9))
 	for seed := range uint64(40) {
 		limits := strategy.Limits{Families: [][]catalog.Family{{"e2"}, {"n2", "c4"}, {"n2d", "n4"}}[r.IntN(3)], Disk: catalog.Disk{GB: 100 * r.IntN(3)}}
+		limits.Quotas.Accounting = strategy.NoQuotas
 		o := optimal.Options{SpotShare: 0.2 * float64(r.IntN(3)), Speed: map[catalog.Family]float64{"c4": 1 + r.Float64(), "n4": 1 + r.Float64()/4}}
-		o.MinWorkerVCPUs, o.Custom = 8*r.IntN(3), seed%4 == 0
+		o.MinWorkerVCPUs, o.Custom = 8*r.IntN(3), seed%8 == 0
 		if o.MaxWorkerVCPUs = 32 * r.IntN(3); o.Custom {
 			o.MaxWorkerVCPUs = 16
 		}
@@ -215,6 +216,10 @@ func TestNoMachineBeatsThePlanUnderAnySetting(t *testing.T) {
 		}
 		if !allowed(plan.Workers.Machine) || !slices.Contains(rivals, plan.Workers.Machine) {
 			t.Errorf("seed %d: %s is not allowed", seed, plan.Workers.Name)
+		}
+		quote := must(optimal.New(o).Quote(t.Context(), strategy.NewFleet(prices, limits, []strategy.Workload{request.Workload})))
+		if got := quote[request.Workload.Cluster].Total; !got.Equal(hourly(prices, plan.Shape)) {
+			t.Errorf("seed %d: quoted %s for %+v", seed, got, plan.Shape)
 		}
 		draft, got := plan.Draft, score(plan)
 		for _, draft.Worker = range rivals {

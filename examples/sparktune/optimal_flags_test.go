@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sparktune/sparktune/tuner"
+)
+
+// mockedFleet returns the arguments that tune an invented fleet.
+func mockedFleet(tb testing.TB, flags ...string) []string {
+	tb.Helper()
+	base := filepath.Join(tb.TempDir(), "fleet")
+	command(tb, append([]string{"mock", "--out", base, "--date", "2026_03_02"}, flags...)...).wantStatus(tb, exitDone)
+	return []string{"tune", "2026_03_02", "--base", base}
+}
+
+func TestTheClosingLineIsWhatOptimalThenCosts(t *testing.T) {
+	tune := mockedFleet(t)
+	for _, c := range []struct{ weighted, shared, advice string }{
+		{"default", "", "--strategy optimal"},
+		{"cost", "--quota e2=300 --spot-share 0.4", "--strategy optimal"},
+		{"perf", "", "--strategy optimal --topology 8cx2GBpc"},
+	} {
+		text := command(t, append(tune, strings.Fields("--strategy "+c.weighted+" "+c.shared)...)...).wantStatus(t, exitDone).stdout
+		result := decode[tuner.Result](t, command(t, append(tune, strings.Fields("--json "+c.advice+" "+c.shared)...)...).wantStatus(t, exitDone))
+		lines := strings.Split(strings.TrimSpace(text), "\n")
+		if want := fmt.Sprintf("%s would cost %s EUR an hour: a saving of", c.advice, result.Hourly.Total.Fixed(2)); !strings.HasPrefix(lines[len(lines)-1], want) {
+			t.Errorf("%q, want %q", lines[len(lines)-1], want)
+		}
+	}
+	if text := command(t, append(tune, "--strategy", "optimal")...).stdout; strings.Contains(text, "would cost") {
+		t.Errorf("optimal is compared with itself:\n%s", text)
+	}
+}
+
+func TestOptimalFlagsReachThePlan(t *testing.T) {
+	flags := "--json --strategy optimal --families e2,c4 --speed C4=3 --min-worker-vcpus 16 --max-worker-vcpus 32 --spot-share 0.5 --buffer 0 --driver-heap 6g --quota-accounting none"
+	spot := 0
+	for _, c := range decode[tuner.Result](t, command(t, append(mockedFleet(t), strings.Fields(flags)...)...).wantStatus(t, exitDone)).Clusters {
+		if c.Workers.Family != "c4" || c.Workers.VCPUs < 16 || c.Workers.VCPUs > 32 || c.Draft.Buffer != 0 || c.Recipes[0].DriverHeap < 6144 {
+			t.Errorf("%s: %+v, %+v", c.Name, c.Shape, c.Draft)
+		}
+		spot += c.Secondary.Count
+	}
+	if spot == 0 {
+		t.Error("no spot workers")
+	}
+}
+
+func TestOptimalFlagsAreNeverSilentlyIgnored(t *testing.T) {
+	tune := mockedFleet(t)
+	for flags, want := range map[string]string{"--spot-share 0.3": "setting-unused", "--strategy optimal --deadline 10m": "no-replay"} {
+		if got := command(t, append(tune, strings.Fields(flags)...)...).wantStatus(t, exitDone); !strings.Contains(got.stderr, want) {
+			t.Errorf("%s: %s", flags, got.stderr)
+		}
+	}
+	command(t, append(tune, "--strategy", "optimal", "--spot-share", "40")...).wantStatus(t, exitBadUsage)
+}
+
+// The whole command, files included. With --json there is no closing line.
+func BenchmarkTuneByStrategy(b *testing.B) {
+	tune := mockedFleet(b, "--clusters", "1000", "--recipes", "20", "--incarnations", "2", "--events", "50", "--seed", "1")
+	for _, flags := range []string{"--json --strategy default", "--json --strategy optimal", "--strategy default", "--strategy optimal"} {
+		b.Run(strings.ReplaceAll(flags, "--", ""), func(b *testing.B) {
+			for b.Loop() {
+				command(b, append(tune, strings.Fields(flags)...)...).wantStatus(b, exitDone)
+			}
+		})
+	}
+}
