@@ -36,6 +36,7 @@ type commandLine struct {
 
 	// Act on a plan.
 	Export exportCommand `cmd:"" help:"Write a plan as gcloud commands, Terraform, Airflow settings or Spark properties."`
+	Report reportCommand `cmd:"" help:"Write a plan as one self-contained HTML page."`
 
 	// Study one job.
 	Logs    logsCommand    `cmd:"" help:"Summarise Spark event logs, with findings and run times on other sizes."`

@@ -1,0 +1,175 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	_ "embed" // the page's template, style and script
+	"encoding/base64"
+	"encoding/json"
+	"html/template"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/parallel"
+	"github.com/sparktune/sparktune/tuner"
+)
+
+var (
+	//go:embed assets/page.html
+	pageTemplate string
+	//go:embed assets/page.css
+	pageStyle string
+	//go:embed assets/dom.js
+	pageDOMScript string
+	//go:embed assets/table.js
+	pageTableScript string
+	//go:embed assets/chart.js
+	pageChartScript string
+	//go:embed assets/page.js
+	pageMainScript string
+)
+
+// clustersPerPack is how many clusters' details are compressed together. Opening a cluster unpacks only its own pack.
+const clustersPerPack = 25
+
+// HTMLOptions adjust [HTML]. The zero value gives the page of one date.
+type HTMLOptions struct {
+	// Title heads the page. Empty means "Dataproc fleet plan".
+	Title string
+	// Earlier holds results of earlier dates, in any order. The page charts them all, and compares
+	// the result with the one that it evolved from, or else with the latest.
+	Earlier []*tuner.Result
+
+	_ [0]func()
+}
+
+// HTML renders a result as one page that needs no other file and no network. Its first screen reads
+// without scripts. The layout and wording are for people and may change: scripts should read the result.
+//
+// An earlier result that is nil, not earlier, or of the same date as another gives a [*sparktune.OptionError].
+func HTML(ctx context.Context, r *tuner.Result, o HTMLOptions) ([]byte, error) {
+	p, err := newPage(r, o)
+	if err != nil {
+		return nil, err
+	}
+	sections, err := p.sections(ctx)
+	if err != nil {
+		return nil, err
+	}
+	packs := make([]string, (len(p.names)+clustersPerPack-1)/clustersPerPack)
+	err = parallel.Each(ctx, len(packs), func(n int) (err error) {
+		var details []pageSection
+		for i := n * clustersPerPack; i < min((n+1)*clustersPerPack, len(p.names)); i++ {
+			details = append(details, p.detail(i))
+		}
+		packs[n], err = pagePack(details)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	data, err := pagePack(pageData{Sections: sections, Clusters: p.names, PerPack: clustersPerPack})
+	if err != nil {
+		return nil, err
+	}
+	layout, err := template.New("page").Parse(pageTemplate)
+	if err != nil {
+		return nil, err
+	}
+	// A browser hashes the script after it has turned CRLF, which a Windows checkout gives, into LF.
+	script := strings.ReplaceAll("(() => {\n'use strict';\n"+pageDOMScript+pageTableScript+pageChartScript+pageMainScript+"})();", "\r\n", "\n")
+	hash := sha256.Sum256([]byte(script))
+	var out bytes.Buffer
+	err = layout.Execute(&out, struct {
+		pageSummary
+		Title, Packs, ScriptHash string
+		Style                    template.CSS
+		Script                   template.JS
+	}{
+		p.summary(), cmp.Or(o.Title, "Dataproc fleet plan"), strings.Join(append([]string{data}, packs...), " "),
+		base64.RawURLEncoding.EncodeToString(hash[:]), template.CSS(pageStyle), template.JS(script),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
+
+// pagePack returns a value as gzipped JSON, in an alphabet that means nothing to HTML.
+func pagePack[T pageData | []pageSection](value T) (string, error) {
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	if err := json.NewEncoder(zipper).Encode(value); err != nil {
+		return "", err
+	}
+	err := zipper.Close()
+	return base64.RawURLEncoding.EncodeToString(packed.Bytes()), err
+}
+
+// A page turns a result into what the script draws. It is not changed once made.
+type page struct {
+	*tuner.Result
+	earlier  []*tuner.Result // oldest first
+	names    []string        // of the planned clusters, then the unplanned: those that have details
+	numbers  map[string]int  // a name's place among them, from 1
+	problems map[string]sparktune.Problems
+}
+
+func newPage(r *tuner.Result, o HTMLOptions) (*page, error) {
+	if r == nil {
+		return nil, &sparktune.OptionError{Option: "result", Value: "nil", Want: "a result of the tuner"}
+	}
+	p := &page{Result: r, numbers: map[string]int{}, problems: map[string]sparktune.Problems{}}
+	if slices.Contains(o.Earlier, nil) {
+		return nil, &sparktune.OptionError{Option: "earlier result", Value: "nil", Want: "a result of the tuner"}
+	}
+	p.earlier = slices.SortedFunc(slices.Values(o.Earlier), func(a, b *tuner.Result) int { return cmp.Compare(a.Date, b.Date) })
+	for i, e := range p.earlier {
+		if e.Date >= r.Date || i > 0 && e.Date == p.earlier[i-1].Date {
+			return nil, &sparktune.OptionError{Option: "earlier date", Value: string(e.Date), Want: "dates before " + string(r.Date) + ", each once"}
+		}
+	}
+	if err := pageCheck(append([]*tuner.Result{r}, p.earlier...)); err != nil {
+		return nil, err
+	}
+	for i := range r.Clusters {
+		p.names = append(p.names, r.Clusters[i].Name)
+	}
+	for _, u := range r.Unplanned {
+		p.names = append(p.names, u.Name)
+	}
+	for i, name := range p.names {
+		p.numbers[name] = i + 1
+	}
+	for _, problem := range r.Problems {
+		p.problems[problem.Cluster] = append(p.problems[problem.Cluster], problem)
+	}
+	return p, nil
+}
+
+// pageCheck refuses results that were edited until their parts no longer belong together.
+func pageCheck(results []*tuner.Result) error {
+	var problems sparktune.Problems
+	for _, r := range results {
+		for i := range r.Clusters {
+			c := &r.Clusters[i]
+			if len(c.Recipes) != len(c.Workload.Recipes) || !pageSettled(c.Bills) {
+				problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "bad-result", Cluster: c.Name,
+					Message: "in the plan of " + string(r.Date) + ", its recipes do not match its workload, or its saving its bills"})
+			}
+		}
+		if !pageSettled(r.Bills) {
+			problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "bad-result",
+				Message: "in the plan of " + string(r.Date) + ", the saving does not match the bills"})
+		}
+	}
+	return problems.Err()
+}
+
+func pageSettled(b tuner.Bills) bool {
+	return b.Saving == nil || b.Observed != nil && b.Planned != nil && b.Saving.Equal(b.Observed.Total.Sub(b.Planned.Total))
+}

@@ -1,0 +1,251 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/strategy"
+	"github.com/sparktune/sparktune/tuner"
+)
+
+// detail returns what opens for the cluster p.names[i].
+func (p *page) detail(i int) pageSection {
+	s := pageSection{Title: p.names[i]}
+	troubles := pageBlock{Title: "Problems and findings", Notes: p.troubleNotes(i)}
+	if i >= len(p.Clusters) {
+		s.Lead = "Nothing allowed fits this cluster, so it has no settings."
+		s.add(troubles)
+		return s
+	}
+	c := &p.Clusters[i]
+	s.Lead, s.Tiles = pageAbout(c), p.clusterTiles(c)
+	recipes := make([]pagePart, len(c.Recipes))
+	for j, r := range c.Recipes {
+		recipes[j] = pagePart{r.Name, r.Cost}
+	}
+	var grounds []pageNote
+	for _, text := range c.Bills.Missing {
+		grounds = append(grounds, pageNote{Tag: pageTag{"missing", toneWarn}, Text: text})
+	}
+	for _, text := range c.Bills.Assumptions {
+		grounds = append(grounds, pageNote{Tag: pageTag{"assumed", toneMuted}, Text: text})
+	}
+	s.add(
+		troubles,
+		pageBlock{Title: "Before and after", Table: p.beforeAndAfter(c)},
+		pageWorkersChart(c),
+		p.hourlyChart(c.Observed, c.Planned, true),
+		pageBlock{Title: "Bills by line", Half: true, Table: p.billTable(c.Bills)},
+		pageBlock{Title: "Cost by recipe", Half: true, Table: p.shareTable("Recipe", recipes, c.Idle, c.Bills), Caption: idleCaption},
+		pageBlock{Title: "Recipes", Table: pageRecipeTable(c)},
+		pageBlock{Title: "Why this plan", Notes: append(pageReasons(c.Why), grounds...)},
+		pageBlock{Title: "Spark settings to copy", Choices: pageRecipeChoices(c)},
+		pageBlock{Title: "Cluster settings to copy", Choices: []pageChoice{{Snippets: []pageSnippet{{"Flags for gcloud dataproc clusters create", p.createFlags(c)}}}},
+			Caption: "The planned bill also counts on the autoscaling policy. sparktune export writes both, as a script, Terraform or Airflow."},
+	)
+	return s
+}
+
+func pageAbout(c *tuner.Cluster) string {
+	parts := []string{pageCount(len(c.Recipes), "recipe"), "up to " + pageCount(max(c.Workload.Concurrency, 1), "job") + " at once"}
+	if c.Schedule.DAG != "" {
+		parts = append(parts, "DAG "+c.Schedule.DAG)
+	}
+	if c.Schedule.Time != "" {
+		parts = append(parts, "created at "+c.Schedule.Time)
+	}
+	if c.History.PlannedOn != "" {
+		parts = append(parts, "keeps its plan of "+pageDate(c.History.PlannedOn))
+	}
+	return strings.Join(parts, " · ")
+}
+
+func (p *page) clusterTiles(c *tuner.Cluster) []pageTile {
+	totals := pageTotals(c.Bills)
+	tile := func(label string, cell pageCell) pageTile { return pageTile{label, cell.Text, cell.Sub, cell.Tone} }
+	saving := tile("Saving", p.savingCell(totals))
+	if saving.Tone == toneBad {
+		saving.Label, saving.Value = "Extra cost", p.magnitude(*c.Bills.Saving)
+	}
+	return []pageTile{tile("Observed", p.moneyCell(totals.Observed)), tile("Planned", p.moneyCell(totals.Planned)), saving}
+}
+
+func (p *page) beforeAndAfter(c *tuner.Cluster) pageTable {
+	t := pageTable{Fixed: true, Columns: []pageColumn{textColumn("Setting"), textColumn("Today"), textColumn("Planned")}}
+	var today tuner.Setup
+	if c.Current != nil {
+		today = *c.Current
+	}
+	add := func(setting string, before, after pageCell) {
+		if c.Current == nil || before.Text == "" {
+			before = unknownCell()
+		}
+		t.Rows = append(t.Rows, rowOf(textCell(setting), before, after))
+	}
+	before, after := today.Groups(), c.Groups()
+	add("Master", pageGroupCell(before[0]), pageGroupCell(after[0]))
+	add("Primary workers", pageGroupCell(before[1]), pageGroupCell(after[1]))
+	secondary := func(g cost.Group, most int) pageCell {
+		switch {
+		case g.Count > 0:
+			return pageGroupCell(g)
+		case most > 0:
+			cell := pageGroupCell(g)
+			cell.Text += ", none at the start"
+			return cell
+		}
+		return textCell("none")
+	}
+	if _, most := pageSizes(today.Shape, c.Observed); today.Secondary.Count+most.Secondary+c.Secondary.Count+c.Policy.Max.Secondary > 0 {
+		add("Secondary workers", secondary(before[2], most.Secondary), secondary(after[2], c.Policy.Max.Secondary))
+	}
+	seen := make(cost.Timeline, len(c.Observed))
+	for i, period := range c.Observed {
+		seen[i] = period.Incarnation
+	}
+	var sizes pageCell
+	if use := seen.Use(); len(seen) > 0 {
+		sizes = pageCell{Text: pageRange(use.MinWorkers, use.MaxWorkers) + " workers", Sub: "as seen; " + pageFloat(pageRound(use.MeanWorkers(), 1)) + " on average"}
+	}
+	add("Autoscaling", sizes, pageCell{Text: pageRange(c.Policy.Min.Total(), c.Policy.Max.Total()) + " workers",
+		Sub: "cooldown " + pageDuration(float64(c.Policy.Cooldown)) + ", decommission timeout " + pageDuration(float64(c.Policy.Decommission))})
+	if today.Image != "" {
+		add("Image", textCell(today.Image), textCell(p.Image))
+	}
+	add("Per hour at the starting size", p.priceCell(c.CurrentHourly), p.priceCell(&c.Hourly))
+	return t
+}
+
+func pageGroupCell(g cost.Group) pageCell {
+	cell := textCell(pageGroup(g))
+	if g.VCPUs > 0 {
+		cell.Sub = fmt.Sprintf("%d vCPUs, %s GiB, %s GB %s", g.VCPUs, pageFloat(g.Memory.GiB()), pageInt(g.Disk.GB), g.Disk.Type)
+	}
+	if g.Disk.LocalSSDs > 0 {
+		cell.Sub = pageJoin(", ", cell.Sub, pageCount(g.Disk.LocalSSDs, "local SSD"))
+	}
+	return cell
+}
+
+func (p *page) priceCell(price *cost.Price) pageCell {
+	if price == nil {
+		return unknownCell()
+	}
+	return pageCell{Text: p.money(price.Total), Sub: fmt.Sprintf("machines %s, fee %s, disks %s", p.money(price.Machines), p.money(price.Fee), p.money(price.Disks))}
+}
+
+func pageRecipeTable(c *tuner.Cluster) pageTable {
+	t := pageTable{Filter: "recipe", Columns: []pageColumn{
+		textColumn("Recipe"), numberColumn("Runs"), numberColumn("p95 time"), numberColumn("p95 executors"),
+		textColumn("Executor today"), textColumn("Executor planned"), numberColumn("Executors"), numberColumn("Driver heap"),
+	}}
+	executor := func(e catalog.Executor) pageCell {
+		if e.Cores == 0 {
+			return unknownCell()
+		}
+		return pageCell{Text: pageCount(e.Cores, "core") + ", " + e.Heap.String(), Sub: "overhead " + e.EffectiveOverhead().String(), Value: new(float64(e.Heap))}
+	}
+	for i, r := range c.Recipes {
+		load := c.Workload.Recipes[i]
+		name := textCell(r.Name)
+		for _, b := range pageBoosts(r) {
+			name.Tags = append(name.Tags, pageTag{Text: b.of + " × " + pageFloat(b.Factor)})
+		}
+		if r.Queue != "" {
+			name.Sub = "queue " + r.Queue
+		}
+		if r.History.LastSeen != "" {
+			name.Sub = pageJoin(", ", name.Sub, "last seen on "+pageDate(r.History.LastSeen))
+		}
+		heap := cmp.Or(r.DriverHeap, c.Master.DefaultDriverHeap())
+		driver := pageCell{Text: heap.String(), Value: new(float64(heap))}
+		if r.DriverHeap == 0 {
+			driver.Sub = "the default"
+		}
+		t.Rows = append(t.Rows, rowOf(name, numberCell(float64(load.Runs)), durationCell(load.P95DurationMS), numberCell(load.P95Executors),
+			executor(load.Current), executor(r.Executor),
+			pageCell{Text: pageRange(r.Min, r.Max), Sub: "starts with " + pageInt(r.Initial), Value: new(float64(r.Max))}, driver))
+	}
+	return t
+}
+
+func pageReasons(why []strategy.Reason) []pageNote {
+	notes := make([]pageNote, len(why))
+	for i, reason := range why {
+		notes[i] = pageNote{Tag: pageTag{string(reason.Code), toneMuted}, About: reason.Recipe, Text: reason.Message}
+	}
+	return notes
+}
+
+func (p *page) troubleNotes(i int) []pageNote {
+	var notes []pageNote
+	for _, problem := range p.problems[p.names[i]] {
+		place := sparktune.Problem{File: problem.File, Line: problem.Line, Column: problem.Column, Message: problem.Message}
+		notes = append(notes, pageNote{Tag: pageTag{string(problem.Code), toneOf(problem.Severity)}, About: problem.Recipe, Text: place.String()})
+	}
+	for _, signal := range p.signalsOf(i) {
+		notes = append(notes, pageNote{Tag: pageTag{string(signal.Code), toneOf(signal.Severity)}, About: signal.Recipe, Text: signal.Message,
+			Remedy: signal.Remedy.Advice, Code: strings.Join(pageProperties(signal.Remedy.Settings), "\n")})
+	}
+	return notes
+}
+
+func pageProperties(properties map[string]string) []string {
+	keys := slices.Sorted(maps.Keys(properties))
+	for i, key := range keys {
+		keys[i] = key + "=" + properties[key]
+	}
+	return keys
+}
+
+func pageRecipeChoices(c *tuner.Cluster) []pageChoice {
+	choices := make([]pageChoice, len(c.Recipes))
+	for i, r := range c.Recipes {
+		properties := pageProperties(r.Spark)
+		choices[i] = pageChoice{Name: r.Name, Snippets: []pageSnippet{
+			{"Properties file", strings.Join(properties, "\n")},
+			{"Flag for gcloud dataproc jobs submit", pageFlag("properties", strings.Join(properties, ","))},
+		}}
+	}
+	return choices
+}
+
+func (p *page) createFlags(c *tuner.Cluster) string {
+	groups := c.Groups()
+	flags := []string{pageFlag("region", p.Region), pageFlag("image-version", p.Image)}
+	for i, role := range []string{"master", "worker", "secondary-worker"} {
+		g := groups[i]
+		if i < 2 {
+			flags = append(flags, pageFlag(role+"-machine-type", g.Name))
+		} else {
+			if g.Count+c.Policy.Max.Secondary == 0 {
+				break
+			}
+			flags = append(flags, pageFlag(role+"-type", map[bool]string{true: "spot", false: "non-preemptible"}[g.Purchase == catalog.Spot]))
+			if g.Name != c.Workers.Name {
+				flags = append(flags, pageFlag(role+"-machine-types", "type="+g.Name))
+			}
+		}
+		flags = append(flags, pageFlag("num-"+role+"s", strconv.Itoa(g.Count)),
+			pageFlag(role+"-boot-disk-type", string(g.Disk.Type)), pageFlag(role+"-boot-disk-size", strconv.Itoa(g.Disk.GB)+"GB"))
+		if g.Disk.LocalSSDs > 0 {
+			flags = append(flags, pageFlag("num-"+role+"-local-ssds", strconv.Itoa(g.Disk.LocalSSDs)))
+		}
+	}
+	return strings.Join(flags, " \\\n")
+}
+
+// pageFlag spells a flag for a POSIX shell. Machine types can come from the user's file, so a value may need quotes.
+func pageFlag(name, value string) string {
+	if strings.Trim(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.,=") != "" {
+		value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	}
+	return "--" + name + "=" + value
+}
