@@ -52,11 +52,7 @@ type HTMLOptions struct {
 //
 // An earlier result that is nil, not earlier, or of the same date as another gives a [*sparktune.OptionError].
 func HTML(ctx context.Context, r *tuner.Result, o HTMLOptions) ([]byte, error) {
-	p, err := newPage(r, o)
-	if err != nil {
-		return nil, err
-	}
-	sections, err := p.sections(ctx)
+	p, err := newPage(ctx, r, o)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +68,7 @@ func HTML(ctx context.Context, r *tuner.Result, o HTMLOptions) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := pagePack(pageData{Sections: sections, Clusters: p.names, PerPack: clustersPerPack})
+	data, err := pagePack(pageData{Sections: p.sections(), Clusters: p.names, PerPack: clustersPerPack})
 	if err != nil {
 		return nil, err
 	}
@@ -113,13 +109,13 @@ func pagePack[T pageData | []pageSection](value T) (string, error) {
 // A page turns a result into what the script draws. It is not changed once made.
 type page struct {
 	*tuner.Result
-	earlier  []*tuner.Result // oldest first
-	names    []string        // of the planned clusters, then the unplanned: those that have details
-	numbers  map[string]int  // a name's place among them, from 1
+	pagePast
+	names    []string       // of the planned clusters, then the unplanned: those that have details
+	numbers  map[string]int // a name's place among them, from 1
 	problems map[string]sparktune.Problems
 }
 
-func newPage(r *tuner.Result, o HTMLOptions) (*page, error) {
+func newPage(ctx context.Context, r *tuner.Result, o HTMLOptions) (*page, error) {
 	if r == nil {
 		return nil, &sparktune.OptionError{Option: "result", Value: "nil", Want: "a result of the tuner"}
 	}
@@ -127,13 +123,17 @@ func newPage(r *tuner.Result, o HTMLOptions) (*page, error) {
 	if slices.Contains(o.Earlier, nil) {
 		return nil, &sparktune.OptionError{Option: "earlier result", Value: "nil", Want: "a result of the tuner"}
 	}
-	p.earlier = slices.SortedFunc(slices.Values(o.Earlier), func(a, b *tuner.Result) int { return cmp.Compare(a.Date, b.Date) })
-	for i, e := range p.earlier {
-		if e.Date >= r.Date || i > 0 && e.Date == p.earlier[i-1].Date {
+	earlier := slices.SortedFunc(slices.Values(o.Earlier), func(a, b *tuner.Result) int { return cmp.Compare(a.Date, b.Date) })
+	for i, e := range earlier {
+		if e.Date >= r.Date || i > 0 && e.Date == earlier[i-1].Date {
 			return nil, &sparktune.OptionError{Option: "earlier date", Value: string(e.Date), Want: "dates before " + string(r.Date) + ", each once"}
 		}
 	}
-	if err := pageCheck(append([]*tuner.Result{r}, p.earlier...)); err != nil {
+	if err := pageCheck(append([]*tuner.Result{r}, earlier...)); err != nil {
+		return nil, err
+	}
+	var err error
+	if p.pagePast, err = newPagePast(ctx, r, earlier); err != nil {
 		return nil, err
 	}
 	for i := range r.Clusters {

@@ -50,6 +50,7 @@ func (p *page) detail(i int) pageSection {
 		pageBlock{Title: "Cluster settings to copy", Choices: []pageChoice{{Snippets: []pageSnippet{{"Flags for gcloud dataproc clusters create", p.createFlags(c)}}}},
 			Caption: "The planned bill also counts on the autoscaling policy. sparktune export writes both, as a script, Terraform or Airflow."},
 	)
+	s.add(p.clusterHistory(c)...)
 	return s
 }
 

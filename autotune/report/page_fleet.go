@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"iter"
 	"slices"
 	"strings"
@@ -14,13 +13,9 @@ import (
 )
 
 // sections returns all that follows the first screen, less what would be empty.
-func (p *page) sections(ctx context.Context) ([]pageSection, error) {
-	history, err := p.history(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sections := []pageSection{p.fleet(), p.costs(), p.quota(), history, p.troubles()}
-	return slices.DeleteFunc(sections, func(s pageSection) bool { return len(s.Blocks) == 0 }), nil
+func (p *page) sections() []pageSection {
+	sections := []pageSection{p.fleet(), p.costs(), p.quota(), p.history(), p.troubles()}
+	return slices.DeleteFunc(sections, func(s pageSection) bool { return len(s.Blocks) == 0 })
 }
 
 func (p *page) fleet() pageSection {
@@ -51,7 +46,7 @@ func (p *page) fleetTable() pageTable {
 			today = shape(c.Current.Shape, c.Observed)
 		}
 		saving, tags := p.savingCell(totals), p.clusterTags(c)
-		row := rowOf(name, today, shape(c.Shape, nil), p.moneyCell(&c.Hourly.Total), p.moneyCell(totals.Observed), p.moneyCell(totals.Planned),
+		row := rowOf(name, today, shape(c.Shape, nil), p.hourlyCell(c), p.moneyCell(totals.Observed), p.moneyCell(totals.Planned),
 			saving, pageCell{Tags: tags, Value: new(float64(len(tags)))})
 		for _, group := range []struct {
 			name  string
@@ -122,11 +117,18 @@ func (p *page) clusterTags(c *tuner.Cluster) []pageTag {
 // A pageBoost is one of a recipe's boosts, with what it raises.
 type pageBoost struct {
 	*tuner.Boost
-	of string
+	of, now string
 }
 
 func pageBoosts(r tuner.Recipe) []pageBoost {
-	all := []pageBoost{{r.HeapBoost, "executor heap"}, {r.DriverBoost, "driver heap"}, {r.ScaleUp, "executors"}}
+	if cmp.Or(r.HeapBoost, r.DriverBoost, r.ScaleUp) == nil {
+		return nil
+	}
+	driver := "the master's default"
+	if r.DriverHeap > 0 {
+		driver = r.DriverHeap.String()
+	}
+	all := []pageBoost{{r.HeapBoost, "executor heap", r.Executor.Heap.String()}, {r.DriverBoost, "driver heap", driver}, {r.ScaleUp, "executors", "at most " + pageInt(r.Max)}}
 	return slices.DeleteFunc(all, func(b pageBoost) bool { return b.Boost == nil })
 }
 
@@ -197,18 +199,10 @@ func (p *page) troubles() pageSection {
 	kind := func(code sparktune.Code, severity sparktune.Severity) pageCell {
 		return pageCell{Tags: []pageTag{{string(severity), toneOf(severity)}}, Sub: string(code)}
 	}
-	where := func(cluster, recipe string) pageCell {
-		if cluster == "" {
-			return pageCell{Text: "the fleet", Tone: toneMuted, Sub: recipe}
-		}
-		cell := p.clusterCell(cluster)
-		cell.Sub = recipe
-		return cell
-	}
 	const filter = "code, cluster or any word"
 	problems := pageTable{Filter: filter, Columns: []pageColumn{textColumn("Kind"), textColumn("Where"), proseColumn("What")}}
 	for _, problem := range p.Problems {
-		place := where(problem.Cluster, problem.Recipe)
+		place := p.placeCell(problem.Cluster, problem.Recipe)
 		problem.Cluster, problem.Recipe = "", ""
 		problems.Rows = append(problems.Rows, pageRow{Groups: []string{string(problem.Code)},
 			Cells: []pageCell{kind(problem.Code, problem.Severity), place, textCell(problem.String())}})
@@ -216,7 +210,7 @@ func (p *page) troubles() pageSection {
 	findings := pageTable{Filter: filter, Columns: []pageColumn{textColumn("Kind"), textColumn("Where"), proseColumn("Evidence"), proseColumn("Remedy")}}
 	for name, signal := range p.signals() {
 		findings.Rows = append(findings.Rows, pageRow{Groups: []string{string(signal.Code)},
-			Cells: []pageCell{kind(signal.Code, signal.Severity), where(name, signal.Recipe), textCell(signal.Message), textCell(signal.Remedy.Advice)}})
+			Cells: []pageCell{kind(signal.Code, signal.Severity), p.placeCell(name, signal.Recipe), textCell(signal.Message), textCell(signal.Remedy.Advice)}})
 	}
 	s := pageSection{Title: "Problems"}
 	s.add(pageBlock{Title: "In the input and the plan", Table: problems}, pageBlock{Title: "Findings in the jobs", Table: findings})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/autotune"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/tuner"
 )
@@ -185,6 +186,10 @@ func (p *page) tiles() []pageTile {
 	}
 	if tile, ok := p.tightestQuota(); ok {
 		tiles = append(tiles, tile)
+	}
+	if a := p.analysis; a != nil {
+		tiles = append(tiles, pageTile{Label: "Since " + pageDate(a.Reference), Value: pageInt(a.Counts[autotune.Degraded]) + " degraded",
+			Note: fmt.Sprintf("%s improved, %s stable", pageCount(a.Counts[autotune.Improved], "recipe"), pageInt(a.Counts[autotune.Stable]))})
 	}
 	return tiles
 }
