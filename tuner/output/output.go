@@ -1,89 +1,155 @@
-// Package output writes a [tuner.Result] as a folder of files, and reads it back.
 package output
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
+	"sync"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/internal/commit"
+	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/tuner"
 )
 
-const planFile = "_plan.json"
+// resultSet is the set of files that [Write] commits.
+const resultSet = "result"
 
 // Options adjust [Write].
 type Options struct {
 	// Extra files are part of the same commit. The next Write removes those that it is not given again.
 	Extra []sparktune.File
+	// KeepExtra spares the extra files of earlier commits, as when a result is only refined.
+	KeepExtra bool
 
 	_ [0]func()
 }
 
-// ReadOptions adjust [Read].
-type ReadOptions struct {
-	// Catalog resolves the machine names in a folder of the Scala tuner. Nil means the default catalog.
-	Catalog *catalog.Catalog
-
-	_ [0]func()
+// Write replaces the result in dir, which it creates if need be. Files of the earlier result that
+// this one lacks are removed, also where the Scala tuner wrote them. Other files are never touched.
+// A result that [Read] would refuse gives a [*sparktune.InputError], and nothing is written.
+func Write(ctx context.Context, dir string, r *tuner.Result, o Options) error {
+	if err := validate(r).Err(); err != nil {
+		return err
+	}
+	fleet := append([]document{{name: planFile, content: func(w io.Writer) error { return encode(ctx, w, r) }}}, summaries(r)...)
+	fleet = append(fleet, documents(o.Extra)...)
+	names := namesOf(fleet)
+	for _, stem := range fileStems(r.Clusters) {
+		names = append(names, stem+manualSuffix, stem+dynamicSuffix)
+	}
+	buffers := sync.Pool{New: func() any { return new(tunedWriter) }}
+	return commit.Apply(ctx, dir, commit.Change{
+		Set: resultSet, Names: names, Ours: isOutputName, KeepRecorded: o.KeepExtra,
+		Stale: func(name string) bool { return isResultName(name) || isAnalysisName(name) && !o.KeepExtra },
+		Fill: func(stage *commit.Stage) error {
+			return parallel.Each(ctx, len(fleet)+len(r.Clusters), func(i int) error {
+				if i < len(fleet) {
+					return stage.Put(i, fleet[i].executable, fleet[i].content)
+				}
+				w, cluster := buffers.Get().(*tunedWriter), i-len(fleet)
+				defer buffers.Put(w)
+				w.start(r, &r.Clusters[cluster])
+				if err := stage.Put(len(fleet)+2*cluster, false, commit.Bytes(w.file(manual))); err != nil {
+					return err
+				}
+				return stage.Put(len(fleet)+2*cluster+1, false, commit.Bytes(w.file(dynamic)))
+			})
+		},
+	})
 }
 
 // FilesOptions adjust [WriteFiles].
 type FilesOptions struct {
-	// Set names the group that the files form. Files that the set had before and has no longer are removed.
+	// Set names the group that the files form, such as "terraform". Files that the set had before and has
+	// no longer are removed, unless they were edited since. A file that sparktune did not write is not
+	// replaced: the error then matches [fs.ErrExist].
+	//
+	// Leave it empty for files whose names the user chose. They replace whatever file has the name, and nothing is removed.
 	Set string
 
 	_ [0]func()
 }
 
-// Write replaces the result in dir.
-func Write(ctx context.Context, dir string, r *tuner.Result, o Options) error {
-	var plan bytes.Buffer
-	if err := Encode(&plan, r); err != nil {
+// WriteFiles commits the files to dir, which it creates if need be, in the same way as [Write].
+func WriteFiles(ctx context.Context, dir string, files []sparktune.File, o FilesOptions) error {
+	if o.Set == resultSet {
+		return &sparktune.OptionError{Option: "set of files", Value: o.Set, Want: "another name, since Write uses this one"}
+	}
+	all := documents(files)
+	return commit.Apply(ctx, dir, commit.Change{
+		Set: o.Set, Names: namesOf(all), Ours: isOutputName,
+		Fill: func(stage *commit.Stage) error {
+			return parallel.Each(ctx, len(all), func(i int) error { return stage.Put(i, all[i].executable, all[i].content) })
+		},
+	})
+}
+
+// A document is a file that is rendered as it is written.
+type document struct {
+	name       string
+	executable bool
+	content    func(io.Writer) error
+}
+
+func documents(files []sparktune.File) []document {
+	all := make([]document, len(files))
+	for i, f := range files {
+		all[i] = document{f.Name, f.Executable, commit.Bytes(f.Data)}
+	}
+	return all
+}
+
+func namesOf(all []document) []string {
+	names := make([]string, len(all))
+	for i, d := range all {
+		names[i] = d.name
+	}
+	return names
+}
+
+// ReadOptions adjust [Read].
+type ReadOptions struct {
+	// Catalog resolves and prices the machine names in a folder of the Scala tuner. Nil means the default catalog.
+	Catalog *catalog.Catalog
+
+	_ [0]func()
+}
+
+// Read returns the result in dir. The error matches [fs.ErrNotExist] if there is none, and is a
+// [*sparktune.InputError] if _plan.json is damaged, too large or of a later format. The folder may be read-only.
+//
+// Without _plan.json it reads the Scala tuner's files. They hold no metrics, bills or reasons, so each cluster has a
+// zero Draft, and a Workload with names only. A file that cannot be used gives a warning of code
+// reference-invalid, and its cluster is left out. Settings are as the files have them, whether or not they fit.
+func Read(ctx context.Context, dir string, o ReadOptions) (r *tuner.Result, err error) {
+	err = commit.View(ctx, dir, func(folder fs.FS) error {
+		plan, err := folder.Open(planFile)
+		if errors.Is(err, fs.ErrNotExist) {
+			r, err = readScala(ctx, folder, dir, o.Catalog)
+			return err
+		} else if err != nil {
+			return fmt.Errorf("reading %s: %w", dir, err)
+		}
+		defer plan.Close()
+		r, err = readPlan(ctx, plan)
+		if bad, ok := errors.AsType[*sparktune.InputError](err); ok {
+			for i := range bad.Problems {
+				bad.Problems[i].File = filepath.Join(dir, planFile)
+			}
+		}
 		return err
-	}
-	return WriteFiles(ctx, dir, append([]sparktune.File{{Name: planFile, Data: plan.Bytes()}}, o.Extra...), FilesOptions{})
+	})
+	return r, err
 }
 
-// Read returns the result in dir.
-func Read(_ context.Context, dir string, _ ReadOptions) (*tuner.Result, error) {
-	f, err := os.Open(filepath.Join(dir, planFile))
-	if err != nil {
-		return nil, err
+func readPlan(ctx context.Context, plan fs.File) (*tuner.Result, error) {
+	if info, err := plan.Stat(); err == nil && info.Size() > planLimits().total {
+		return nil, planLimits().exceeded()
 	}
-	defer f.Close()
-	return Decode(f)
-}
-
-// WriteFiles puts the files into dir.
-func WriteFiles(_ context.Context, dir string, files []sparktune.File, _ FilesOptions) error {
-	for _, f := range files {
-		path, mode := filepath.Join(dir, f.Name), os.FileMode(0o666)
-		if f.Executable {
-			mode = 0o777
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, f.Data, mode); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Encode writes the result as _plan.json.
-func Encode(w io.Writer, r *tuner.Result) error { return json.NewEncoder(w).Encode(r) }
-
-// Decode reads what [Encode] wrote.
-func Decode(r io.Reader) (*tuner.Result, error) {
-	var result tuner.Result
-	if err := json.NewDecoder(r).Decode(&result); err != nil {
-		return nil, err
-	}
-	return &result, nil
+	return decode(ctx, plan, planLimits())
 }

@@ -1,0 +1,148 @@
+package commit
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A record lists the files that we wrote and whose names do not show it. A folder without such files has none.
+type record map[string]owner
+
+type owner struct {
+	Set    string `json:"set"`
+	SHA256 string `json:"sha256"`
+}
+
+func (f folder) readRecord(set string) (record, error) {
+	owners := record{}
+	if set == "" {
+		return owners, nil
+	}
+	data, err := f.ReadFile(recordName)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return owners, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading %s: %w", recordName, cause(err))
+	case json.Unmarshal(data, &owners) != nil || owners == nil:
+		return nil, fmt.Errorf("%s, the list of the files that sparktune wrote here, is damaged: delete it", recordName)
+	}
+	return owners, nil
+}
+
+func (c Change) marked(name string) bool {
+	return c.Ours != nil && !strings.Contains(name, "/") && c.Ours(name)
+}
+
+// prepare works out the journal, and refuses now whatever would stop it halfway.
+func (f folder) prepare(c Change, owners record) (journal, error) {
+	j := journal{Format: journalFormat, Put: slices.Clone(c.Names)}
+	wanted := make(map[string]bool, len(c.Names))
+	for _, name := range c.Names {
+		wanted[name] = true
+		info, err := f.Lstat(name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return j, fmt.Errorf("cannot write %s: %w", name, cause(err))
+		case !info.Mode().IsRegular():
+			return j, fmt.Errorf("%s is a folder, link or device that is in the way: move it, or write elsewhere: %w", name, fs.ErrExist)
+		}
+		if f.inReadOnlySubfolder(name) {
+			return j, fmt.Errorf("cannot write %s: %w", name, fs.ErrPermission)
+		}
+	}
+	if c.Stale != nil {
+		entries, err := fs.ReadDir(f.FS(), ".")
+		if err != nil {
+			return j, cause(err)
+		}
+		for _, entry := range entries {
+			if name := entry.Name(); !wanted[name] && entry.Type().IsRegular() && c.Stale(name) {
+				j.Remove = append(j.Remove, name)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(owners)) {
+		if o := owners[name]; o.Set == c.Set && !wanted[name] && !c.KeepRecorded && local(name) && f.holds(name, o.SHA256) {
+			j.Remove = append(j.Remove, name)
+		}
+	}
+	return j, nil
+}
+
+func (f folder) inReadOnlySubfolder(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if info, err := f.Stat(dir); err == nil {
+			return info.Mode()&0o222 == 0
+		}
+	}
+	return false
+}
+
+// stageRecord brings the record up to date, and refuses to replace a file that is someone else's.
+func (f folder) stageRecord(s *Stage, c Change, before record, j *journal) error {
+	if c.Set == "" {
+		return nil
+	}
+	after := maps.Clone(before)
+	maps.DeleteFunc(after, func(_ string, o owner) bool { return o.Set == c.Set && !c.KeepRecorded })
+	for i, name := range c.Names {
+		if c.marked(name) {
+			continue
+		}
+		digest, err := f.digest(stagedPath(i))
+		if err != nil {
+			return fmt.Errorf("writing %s: %w", name, cause(err))
+		}
+		// An old name that differs only in case finds the same file on macOS and Windows.
+		renamed := func(old string) bool { return strings.EqualFold(old, name) && f.holds(name, before[old].SHA256) }
+		if _, recorded := before[name]; !recorded && f.has(name) && !f.holds(name, digest) && !slices.ContainsFunc(j.Remove, renamed) {
+			return fmt.Errorf("sparktune did not write %s and will not replace it: move it, or write to another folder: %w", name, fs.ErrExist)
+		}
+		after[name] = owner{c.Set, digest}
+	}
+	switch {
+	case maps.Equal(after, before):
+		return nil
+	case len(after) == 0:
+		j.Remove = append(j.Remove, recordName)
+		return nil
+	}
+	data, err := json.MarshalIndent(after, "", "  ")
+	if err != nil {
+		return err
+	}
+	j.Put = append(j.Put, recordName)
+	return cause(s.create(strconv.Itoa(len(c.Names)), 0o666, Bytes(append(data, '\n'))))
+}
+
+// holds reports whether name is a plain file with the digest.
+func (f folder) holds(name, digest string) bool {
+	if info, err := f.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	found, err := f.digest(name)
+	return err == nil && found == digest
+}
+
+func (f folder) digest(name string) (string, error) {
+	file, err := f.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
