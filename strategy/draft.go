@@ -21,6 +21,8 @@ type Draft struct {
 	Executor   catalog.Executor `json:"executor"`        // offered to each recipe; see [Recipe.Executor]
 	Buffer     float64          `json:"buffer"`          // spare capacity, as a share of the demand
 	MinWorkers int              `json:"min_workers,omitempty"`
+	// Workers, if not 0, is a count to keep. It takes the buffer's place, and rises only if it does not hold the demand.
+	Workers int `json:"workers,omitempty"`
 	// SpotShare, from 0 to 1, is the share of the workers that are spot secondary ones, rounded down. Two stay primary.
 	SpotShare float64 `json:"spot_share,omitempty"`
 	// DriverHeap, if not 0, is set on every recipe that needs no more.
@@ -43,6 +45,8 @@ type Sizing struct {
 	Executor catalog.Executor `json:"executor,omitzero"`
 	Demand   float64          `json:"demand,omitempty"` // below the p95 only for a logged recipe
 	Counts   Counts           `json:"counts,omitzero"`  // still bounded by what the workers hold
+	// DriverHeap is as the draft's.
+	DriverHeap sparktune.MiB `json:"driver_heap_mib,omitempty"`
 }
 
 func (d Draft) offered(r Recipe) catalog.Executor {
@@ -78,6 +82,9 @@ func (r Request) Build(d Draft) (Plan, error) {
 	}
 	demand := Demand{w.layout(unboosted, 1+d.Buffer), w.layout(final, 1)}
 	planned := max(exact.Ceil(demand.buffered.workers(node)), d.MinWorkers, leastWorkers)
+	if d.Workers > 0 {
+		planned = max(exact.Ceil(w.layout(unboosted, 1).workers(node)), d.Workers, leastWorkers)
+	}
 	required := max(exact.Ceil(demand.boosted.workers(node)), leastWorkers)
 	if r.Limits.MaxWorkers > 0 {
 		if required > r.Limits.MaxWorkers {

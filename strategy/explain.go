@@ -20,13 +20,19 @@ func (r Request) explain(p *Plan, runs []batch, drivers []driver) {
 		}
 	}
 	e, name := runs[binding].executor, w.Recipes[binding].Name
-	p.because("demand", name, "%s, and a buffer of %.3g%%", w.describeDemand(runs[binding]), 100*p.Draft.Buffer)
+	// On workers that are kept, the buffer is there to be used by changes in demand.
+	kept := p.Draft.Workers > 0
+	if kept {
+		p.because("demand", name, "%s, on the workers of an earlier plan", w.describeDemand(runs[binding]))
+	} else {
+		p.because("demand", name, "%s, and a buffer of %.3g%%", w.describeDemand(runs[binding]), 100*p.Draft.Buffer)
+	}
 	p.because("fit", name, "%d × %s hold %d executors of %s: %s", workers, p.Workers.Name, workers*node.Holds(e), e, node.Explain(e))
 
 	if p.BoostWorkers > 0 {
 		p.because("boost-workers", name, "%d worker(s) added, since boosted executors no longer fitted", p.BoostWorkers)
 	}
-	if full := exact.Ceil(w.layout(runs, 1+p.Draft.Buffer).workers(node)); full > workers {
+	if full := exact.Ceil(w.layout(runs, 1+p.Draft.Buffer).workers(node)); full > workers && (!kept || w.Recipes[binding].HeapFactor > 1) {
 		cause := "boosted executors use up"
 		if workers == r.Limits.MaxWorkers {
 			cause = "the limit on workers cuts into"

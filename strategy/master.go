@@ -14,7 +14,7 @@ type driver struct{ heap, unboosted sparktune.MiB }
 // Hosts reports whether a master of that type admits the workload's jobs and has room for their
 // drivers, each given at least driverHeap. It leaves promotion aside; see [Request.Master].
 func (r Request) Hosts(master catalog.Machine, driverHeap sparktune.MiB) bool {
-	return r.Workload.hosts(master, r.Workload.drivers(master, master, driverHeap))
+	return r.Workload.hosts(master, r.Workload.drivers(master, master, Draft{DriverHeap: driverHeap}))
 }
 
 // Master returns the master that [Request.Build] gives the draft: the draft's own, or the workload's
@@ -42,19 +42,19 @@ func (r Request) master(d Draft) (catalog.Machine, []driver, error) {
 		master, _ = r.larger(master)
 	}
 	for ; more; master, more = r.larger(master) {
-		if drivers := w.drivers(base, master, d.DriverHeap); w.hosts(master, drivers) {
+		if drivers := w.drivers(base, master, d); w.hosts(master, drivers) {
 			return master, drivers, nil
 		}
 	}
 	cheapest, found := r.cheapest(func(m catalog.Machine) bool {
-		return m.Memory >= master.Memory && w.hosts(m, w.drivers(base, m, d.DriverHeap))
+		return m.Memory >= master.Memory && w.hosts(m, w.drivers(base, m, d))
 	})
 	if !found {
 		return master, nil, &FitError{Limit: "master-too-small", Detail: fmt.Sprintf(
 			"no allowed master has the %d MiB that %d concurrent drivers need; run fewer jobs at once or split the cluster",
-			w.masterMemory(w.drivers(base, base, d.DriverHeap)), w.jobs())}
+			w.masterMemory(w.drivers(base, base, d)), w.jobs())}
 	}
-	return cheapest, w.drivers(base, cheapest, d.DriverHeap), nil
+	return cheapest, w.drivers(base, cheapest, d), nil
 }
 
 // larger steps up within what the limits allow.
@@ -84,9 +84,10 @@ func (r Request) cheapest(suits func(catalog.Machine) bool) (catalog.Machine, bo
 
 // drivers returns each recipe's driver on the master. A boost of an unknown heap starts from the
 // default of base, the master before it grew. With no least heap, Dataproc's default stays wherever it is enough.
-func (w Workload) drivers(base, master catalog.Machine, least sparktune.MiB) []driver {
+func (w Workload) drivers(base, master catalog.Machine, draft Draft) []driver {
 	drivers := make([]driver, len(w.Recipes))
 	for i, r := range w.Recipes {
+		least := max(draft.DriverHeap, draft.Recipes[r.Name].DriverHeap)
 		d := driver{heap: max(r.DriverNeed, least)}
 		if r.DriverFactor > 1 {
 			if d.unboosted = r.DriverNeed; d.unboosted == 0 {
