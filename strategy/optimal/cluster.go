@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
-	"github.com/sparktune/sparktune/internal/exact"
 	"github.com/sparktune/sparktune/strategy"
 )
 
@@ -37,13 +35,10 @@ func (m *market) cluster(r strategy.Request) (*cluster, error) {
 		return nil, m.noWorkers(c)
 	}
 	c.workers = m.newPart(options)
-	options, need := m.masterOptions(r)
-	if len(options) == 0 {
-		return nil, &strategy.FitError{Limit: "master-too-small", Detail: fmt.Sprintf(
-			"no allowed master has %d vCPUs and room for %d concurrent drivers, which take at least %d MiB; run fewer jobs at once or split the cluster",
-			leastMasterVCPUs, max(r.Workload.Concurrency, 1), need)}
+	var err error
+	if c.master, err = m.masterPart(r); err != nil {
+		return nil, err
 	}
-	c.master = m.newPart(options)
 	return c, nil
 }
 
@@ -123,71 +118,6 @@ func (m *market) noWorkers(c *cluster) error {
 	return &strategy.FitError{Limit: "no-spot-price", Detail: "no machine that fits has a spot price", Nearest: "on-demand " + nearest.Name}
 }
 
-// masterOptions returns the masters that host the drivers, and the least memory for that.
-//
-// A promotion or a driver's boost is a step up from a master that would do without it. Starting from a
-// smaller one would undo the step.
-func (m *market) masterOptions(r strategy.Request) ([]option, sparktune.MiB) {
-	w, draft := r.Workload, m.options.draft()
-	grows := w.PromoteMaster || w.LeastMaster.Memory > 0
-	unboosted := r
-	if slices.ContainsFunc(w.Recipes, func(recipe strategy.Recipe) bool { return recipe.DriverFactor > 1 }) {
-		grows, unboosted.Workload.Recipes = true, slices.Clone(w.Recipes)
-		for i := range w.Recipes {
-			unboosted.Workload.Recipes[i].DriverFactor = 0
-		}
-	}
-	need := leastMemory(func(memory sparktune.MiB) bool {
-		return unboosted.Hosts(catalog.Machine{Memory: memory}, draft.DriverHeap)
-	})
-
-	options := m.scratch[:0]
-	add := func(base *good) {
-		if base == nil || base.VCPUs < leastMasterVCPUs || base.Memory < need {
-			return
-		}
-		final := base
-		if grows {
-			draft.Master = base.Machine
-			machine, err := r.Master(draft)
-			if final = m.good(machine); err != nil || final == nil {
-				return
-			}
-		}
-		options = append(options, option{good: final, count: 1, price: final.hourly, score: float64(final.hourly), base: base})
-	}
-	for _, g := range m.goods {
-		add(g)
-	}
-	for _, size := range m.customs {
-		if machine, sold := size.family.Custom(size.VCPUs, max(size.Min, exact.CeilDiv(need, catalog.CustomStep)*catalog.CustomStep)); sold {
-			add(m.good(machine))
-		}
-	}
-	// The largest of a family cannot be promoted, which must not make it a bargain.
-	if promoted := func(o option) bool { return o.Memory > max(o.base.Memory, w.LeastMaster.Memory) }; w.PromoteMaster && slices.ContainsFunc(options, promoted) {
-		options = slices.DeleteFunc(options, func(o option) bool { return !promoted(o) })
-	}
-	// Of the ways to reach one master, the roomiest start gives boosted drivers the most heap.
-	if grows {
-		slices.SortStableFunc(options, func(a, b option) int { return cmp.Compare(b.base.Memory, a.base.Memory) })
-	}
-	m.scratch = options
-	return options, need
-}
-
-// leastMemory returns the least that a master may have and that suffices.
-func leastMemory(suffices func(sparktune.MiB) bool) sparktune.MiB {
-	if suffices(leastMasterMemory) {
-		return leastMasterMemory
-	}
-	low := leastMasterMemory
-	for low < 1<<40 && !suffices(2*low) {
-		low *= 2
-	}
-	return low + sparktune.MiB(sort.Search(int(low), func(more int) bool { return suffices(low + sparktune.MiB(more)) }))
-}
-
 // build turns the chosen options into a plan, with the reasons for them.
 func (m *market) build(c *cluster) (strategy.Plan, error) {
 	draft := c.sizer.draftFor(c.workers.choice().Machine)
@@ -213,13 +143,13 @@ func (m *market) explain(plan *strategy.Plan, c *cluster) {
 			workers.count, workers.Name, master.Name, m.money(price), measure, c.workers.tried, c.master.tried)
 	} else {
 		bestMaster, bestWorkers := c.master.options[0], c.workers.options[0]
-		because(plan, "choice", "", "%d × %s with master %s, at %s an hour, is the cheapest that the fleet's quotas leave room for",
+		because(plan, "choice", "", "%d × %s with master %s, at %s an hour, is its part of the cheapest plan found within the fleet's quotas",
 			workers.count, workers.Name, master.Name, m.money(price))
 		because(plan, "quota", "", "with more of %s it would be %d × %s with master %s, at %s", joinPools(c.overrun),
 			bestWorkers.count, bestWorkers.Name, bestMaster.Name, m.money(bestMaster.price+bestWorkers.price))
 	}
-	if next := c.workers.chosen + 1; next < len(c.workers.options) {
-		o := c.workers.options[next]
+	if next := c.workers.chosen + 1; len(c.workers.options) > 1 {
+		o := c.workers.options[next%len(c.workers.options)]
 		because(plan, "runner-up", "", "%d × %s with the same master costs %s an hour", o.count, o.Name, m.money(master.price+o.price))
 	}
 }

@@ -2,6 +2,7 @@ package optimal
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/sparktune/sparktune"
@@ -34,6 +35,7 @@ type market struct {
 	goods   []*good
 	customs []customSize
 	priced  map[catalog.Machine]*good // nil where there is no price
+	masters map[string]part           // by masterKey
 	scratch []option
 }
 
@@ -43,7 +45,7 @@ type customSize struct {
 }
 
 func newMarket(r strategy.Request, o Options, countsNodes bool) *market {
-	m := &market{catalog: r.Catalog, limits: r.Limits, options: o, countsNodes: countsNodes, priced: map[catalog.Machine]*good{}}
+	m := &market{catalog: r.Catalog, limits: r.Limits, options: o, countsNodes: countsNodes, priced: map[catalog.Machine]*good{}, masters: map[string]part{}}
 	families := r.Limits.Families
 	if len(families) == 0 {
 		families = []catalog.Family{"n2", "n2d", "e2", "c3", "c4"}
@@ -146,13 +148,29 @@ func (p *part) choice() option { return p.options[p.chosen] }
 
 // newPart reorders the options, and keeps none of their memory.
 func (m *market) newPart(options []option) part {
-	slices.SortStableFunc(options, compareOptions)
-	p := part{tried: len(options), options: make([]option, 0, 8)}
+	p := part{tried: len(options)}
+	beats := func(a, b option) bool {
+		return a.vcpus() <= b.vcpus() && (!m.countsNodes || a.count <= b.count) && a.Family == b.Family
+	}
+	// One pass drops most of them, which is quicker than sorting all. The two best always stay.
+	var leaders []option
+	first, second := math.Inf(1), math.Inf(1)
 	for _, o := range options {
-		beats := func(kept option) bool {
-			return kept.Family == o.Family && kept.vcpus() <= o.vcpus() && (!m.countsNodes || kept.count <= o.count)
+		if o.score != first {
+			first, second = min(first, o.score), min(second, max(first, o.score))
 		}
-		if len(p.options) == 1 && o.good != p.options[0].good || !slices.ContainsFunc(p.options, beats) {
+		if i := slices.IndexFunc(leaders, func(l option) bool { return l.Family == o.Family }); i < 0 {
+			leaders = append(leaders, o)
+		} else if o.score < leaders[i].score {
+			leaders[i] = o
+		}
+	}
+	options = slices.DeleteFunc(options, func(o option) bool {
+		return o.score > second && slices.ContainsFunc(leaders, func(l option) bool { return l.score < o.score && beats(l, o) })
+	})
+	slices.SortStableFunc(options, compareOptions)
+	for _, o := range options {
+		if len(p.options) == 1 && o.good != p.options[0].good || !slices.ContainsFunc(p.options, func(kept option) bool { return beats(kept, o) }) {
 			p.options = append(p.options, o)
 		}
 	}

@@ -141,14 +141,15 @@ func defaultFamilies(c *catalog.Catalog) []catalog.Machine {
 func TestEqualsAnIndependentBruteForce(t *testing.T) {
 	for _, region := range []string{"europe-west3", "asia-south1"} {
 		prices := must(catalog.New(catalog.Options{Region: region}))
-		machines, fleet := defaultFamilies(prices), strategy.NewFleet(prices, strategy.Limits{}, nil)
+		machines, fleet := defaultFamilies(prices), strategy.NewFleet(prices, strategy.Limits{Quotas: strategy.Quotas{Accounting: strategy.NoQuotas}}, nil)
+		var want []cost.Shape
 		rates := map[string]float64{}
 		for _, m := range machines {
 			disk, _ := prices.DiskPrice(catalog.Disk{}.OrDefault(m.Family))
 			machine, _ := prices.Price(m, catalog.OnDemand)
 			rates[m.Name] = machine.Float64() + 0.86*0.01*float64(m.VCPUs) + disk.Float64()/730
 		}
-		for seed := range uint64(120) {
+		for seed := range uint64(300) {
 			w := strategytest.Workload(seed)
 			w.Rule = strategy.Largest
 			if slices.ContainsFunc(w.Recipes, func(r strategy.Recipe) bool { return r.Need.Cores == 1 }) {
@@ -174,9 +175,12 @@ func TestEqualsAnIndependentBruteForce(t *testing.T) {
 					break
 				}
 			}
-			plan := planned(t, optimal.Options{}, fleet.Request(w, nil))
-			if !hourly(prices, plan.Shape).Equal(hourly(prices, best)) {
-				t.Errorf("%s, seed %d: %+v, want %+v", region, seed, plan.Shape, best)
+			fleet.Workloads, want = append(fleet.Workloads, w), append(want, best)
+		}
+		for i, outcome := range must(fleet.Plan(t.Context(), optimal.New(optimal.Options{}))).Outcomes {
+			w, got := fleet.Workloads[i], outcome.Plan
+			if err := fleet.Request(w, nil).Check(got); err != nil || !hourly(prices, got.Shape).Equal(hourly(prices, want[i])) {
+				t.Errorf("%s, %s: %+v, %v; want %+v", region, w.Cluster, got.Shape, err, want[i])
 			}
 		}
 	}
