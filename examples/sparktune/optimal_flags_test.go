@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/sparktune/sparktune/internal/sharedtest"
 	"github.com/sparktune/sparktune/tuner"
 )
 
@@ -58,6 +60,20 @@ func TestOptimalFlagsAreNeverSilentlyIgnored(t *testing.T) {
 		}
 	}
 	command(t, append(tune, "--strategy", "optimal", "--spot-share", "40")...).wantStatus(t, exitBadUsage)
+}
+
+// The Scala tuner's plans for this fleet cost 699.9 USD an hour in machines and fee.
+func TestOptimalUndercutsTheScalaTuner(t *testing.T) {
+	base := t.TempDir()
+	flags := strings.Fields("--clusters 100 --recipes 20 --incarnations 2 --events 50 --seed 1 --date 2026_03_02 --out")
+	if out, err := exec.CommandContext(t.Context(), sharedtest.Path(t, "tools", "gen-fleet"), append(flags, base)...).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	flags = strings.Fields("tune 2026_03_02 --json --strategy optimal --quota-accounting none --currency USD --base")
+	result := decode[tuner.Result](t, command(t, append(flags, base)...).wantStatus(t, exitDone))
+	if price := result.Hourly.Machines.Add(result.Hourly.Fee).Float64(); len(result.Clusters) != 100 || price > 0.72*699.9 {
+		t.Errorf("%d clusters cost %.1f", len(result.Clusters), price)
+	}
 }
 
 // The whole command, files included. With --json there is no closing line.

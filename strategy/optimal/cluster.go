@@ -9,6 +9,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/strategy"
+	"github.com/sparktune/sparktune/strategy/scaling"
 )
 
 // A cluster is one request with all the ways to meet it.
@@ -46,13 +47,18 @@ func (m *market) allowsWorker(vcpus int) bool {
 	return vcpus >= m.options.MinWorkerVCPUs && vcpus <= cmp.Or(m.options.MaxWorkerVCPUs, vcpus)
 }
 
+// mostWorkers is never unlimited, so that prices stay far from overflow.
+func (m *market) mostWorkers() int {
+	return min(cmp.Or(m.limits.MaxWorkers, scaling.MaxWorkers), scaling.MaxWorkers)
+}
+
 // unfit stands for the worker count of a machine that holds no executor.
 const unfit = math.MaxInt
 
 // workerOptions sizes every machine. More workers than the fewest never cost less.
 func (m *market) workerOptions(c *cluster) []option {
 	options := m.scratch[:0]
-	most := cmp.Or(m.limits.MaxWorkers, unfit-1)
+	most := m.mostWorkers()
 	add := func(g *good, count int) {
 		if g == nil || count > most {
 			return
@@ -111,9 +117,12 @@ func (m *market) noWorkers(c *cluster) error {
 	if _, err := c.request.Build(c.sizer.draftFor(nearest.Machine)); err != nil {
 		return err
 	}
-	if workers := c.sizer.workers(nearest.Machine); m.limits.MaxWorkers > 0 && workers > m.limits.MaxWorkers {
+	if workers := c.sizer.workers(nearest.Machine); workers == unfit {
+		return &strategy.FitError{Limit: "executor-too-large", Detail: fmt.Sprintf(
+			"an application master of %d MiB exceeds YARN's %d MiB on %s", c.sizer.applicationMaster, c.request.Workload.Node(nearest.Machine).Memory, nearest.Name)}
+	} else if workers > m.mostWorkers() {
 		return &strategy.FitError{Limit: "max-workers", Nearest: fmt.Sprintf("%d × %s", workers, nearest.Name),
-			Detail: fmt.Sprintf("at most %d workers are allowed, and they do not hold the demand", m.limits.MaxWorkers)}
+			Detail: fmt.Sprintf("at most %d workers are allowed, and they do not hold the demand", m.mostWorkers())}
 	}
 	return &strategy.FitError{Limit: "no-spot-price", Detail: "no machine that fits has a spot price", Nearest: "on-demand " + nearest.Name}
 }

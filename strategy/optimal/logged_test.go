@@ -130,3 +130,17 @@ func TestLoggedRecipesKeepTheirMemoryAndTheirTime(t *testing.T) {
 		t.Errorf("only %d shapes changed", changed)
 	}
 }
+
+func TestAClusterModeDriverGetsRoomForItsHeap(t *testing.T) {
+	recipe := logged("job", catalog.Executor{Cores: 4, Heap: 12288}, 8, 400)
+	recipe.ClusterMode, recipe.ApplicationMaster = true, catalog.Executor{Cores: 1, Heap: 4096}
+	plan := planned(t, optimal.Options{DriverHeap: 40 * sparktune.GiB, Buffer: new(0.0)}, measuredRequest(recipe))
+	node, e := plan.Workers.Node(), plan.Recipes[0].Executor
+	if held := (plan.Workers.Count-1)*node.Holds(e) + node.Beside(45056, 1).Holds(e); node.Memory < 45056 || held < plan.Recipes[0].Max {
+		t.Errorf("%+v holds %d of %+v beside the driver", plan.Workers, held, plan.Recipes[0])
+	}
+	_, err := optimal.New(optimal.Options{DriverHeap: 40 * sparktune.GiB, MaxWorkerVCPUs: 4}).Plan(t.Context(), measuredRequest(recipe))
+	if err == nil || !strings.Contains(err.Error(), "45056 MiB") {
+		t.Errorf("on small workers: %v", err)
+	}
+}

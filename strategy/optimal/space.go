@@ -3,11 +3,10 @@ package optimal
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
-	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/strategy"
 )
 
 // The smallest master that is advised, and the heap of a driver that nothing is known of.
@@ -45,23 +44,17 @@ type SpaceOptions struct {
 // CatalogSpace offers a region's machines, priced with Dataproc's fee and their disks. Drivers have at
 // least 4 vCPUs and 16 GB. A family or disk that is not on offer gives a [*sparktune.OptionError].
 func CatalogSpace(c *catalog.Catalog, o SpaceOptions) (Space, error) {
-	if err := checkFamilies(c, o.Families); err != nil {
-		return Space{}, err
-	}
-	if err := checkDisk(o.Disk); err != nil {
+	request := strategy.Request{Catalog: c, Limits: strategy.Limits{Families: o.Families, Disk: o.Disk}}
+	if err := request.Limits.Validate(c); err != nil {
 		return Space{}, err
 	}
 	var space Space
-	for _, m := range c.Machines() {
-		wanted := slices.Contains(o.Families, m.Family) || len(o.Families) == 0 && m.Family != "c4a"
-		if !wanted || !takesDisk(m.Family, o.Disk) {
+	for _, priced := range request.Offers() {
+		m := priced.Machine
+		if m.Family == "c4a" && len(o.Families) == 0 {
 			continue
 		}
-		price, err := cost.Hourly(c, cost.Shape{Master: cost.Group{Machine: m, Count: 1, Disk: o.Disk}})
-		if err != nil {
-			continue // the region does not sell its disk
-		}
-		offer := Offer{Machine: m, Hourly: price.Total}
+		offer := Offer{Machine: m, Hourly: priced.Hourly.Total}
 		if m.VCPUs >= leastMasterVCPUs && m.Memory >= leastMasterMemory {
 			space.Drivers = append(space.Drivers, offer)
 		}
@@ -76,41 +69,6 @@ func CatalogSpace(c *catalog.Catalog, o SpaceOptions) (Space, error) {
 		return Space{}, &sparktune.OptionError{Option: "disk type", Value: string(o.Disk.Type), Want: "one that an allowed family takes in " + c.Terms().Region}
 	}
 	return space, nil
-}
-
-func takesDisk(f catalog.Family, d catalog.Disk) bool {
-	return d.Type == "" || slices.Contains(f.DiskTypes(), d.Type)
-}
-
-func checkDisk(d catalog.Disk) error {
-	const leastGB, mostGB = 30, 65536 // Dataproc's image, and Compute Engine's largest disk
-	types := []catalog.DiskType{"", catalog.PDStandard, catalog.PDBalanced, catalog.PDSSD, catalog.HyperdiskBalanced}
-	switch {
-	case !slices.Contains(types, d.Type):
-		return &sparktune.OptionError{Option: "disk type", Value: string(d.Type), Want: "pd-standard, pd-balanced, pd-ssd or hyperdisk-balanced"}
-	case d.GB != 0 && (d.GB < leastGB || d.GB > mostGB):
-		return badOption("disk size", d.GB, fmt.Sprintf("%d to %d GB", leastGB, mostGB))
-	case d.LocalSSDs < 0:
-		return badOption("local SSDs", d.LocalSSDs, "0 or more")
-	}
-	return nil
-}
-
-func checkFamilies(c *catalog.Catalog, families []catalog.Family) error {
-	if len(families) == 0 {
-		return nil
-	}
-	var offered []string
-	for _, m := range c.Machines() {
-		offered = append(offered, string(m.Family))
-	}
-	slices.Sort(offered)
-	for _, f := range families {
-		if !slices.Contains(offered, string(f)) {
-			return &sparktune.OptionError{Option: "family", Value: string(f), Want: "one of " + strings.Join(slices.Compact(offered), ", ")}
-		}
-	}
-	return nil
 }
 
 func badOption[T any](option string, value T, want string) error {

@@ -109,7 +109,7 @@ func (o Options) validate(c *catalog.Catalog) error {
 			return badOption("speed of "+string(f), o.Speed[f], "0.1 to 10")
 		}
 	}
-	return checkFamilies(c, families)
+	return strategy.Limits{Families: families}.Validate(c)
 }
 
 // Plan implements [strategy.Strategy]. It keeps to the quota that the request's ledger has left.

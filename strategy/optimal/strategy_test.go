@@ -299,3 +299,10 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAbsurdDemandIsAMisfit(t *testing.T) {
+	_, err := optimal.New(optimal.Options{}).Plan(t.Context(), strategy.Request{Catalog: listPrices(), Workload: simpleWorkload("c", 1e12, 1)})
+	if misfit, ok := errors.AsType[*strategy.FitError](err); !ok || misfit.Limit != "max-workers" {
+		t.Errorf("got %v", err)
+	}
+}
