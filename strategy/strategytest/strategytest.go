@@ -36,7 +36,7 @@ func TestStrategy(ctx context.Context, s strategy.Strategy) error {
 			faults = append(faults, fmt.Errorf("Workload(%d): %w", seed, err))
 		}
 	}
-	return errors.Join(append(faults, testFleet(ctx, s, fleet), testRefusals(ctx, s, fleet))...)
+	return errors.Join(append(faults, testFleet(ctx, s, fleet), testImpossible(ctx, s, fleet), testCancelled(ctx, s, fleet))...)
 }
 
 // Workload invents an ordinary cluster: a few recipes, some with a known executor, a cap or a boost.
@@ -113,13 +113,17 @@ func testFleet(ctx context.Context, s strategy.Strategy, f strategy.Fleet) error
 	return nil
 }
 
-func testRefusals(ctx context.Context, s strategy.Strategy, f strategy.Fleet) error {
+func testImpossible(ctx context.Context, s strategy.Strategy, f strategy.Fleet) error {
 	impossible := Workload(0)
 	impossible.Recipes[0].Need = catalog.Executor{Cores: 1, Heap: 1 << 30}
 	_, err := s.Plan(ctx, f.Request(impossible, nil))
 	if _, ok := errors.AsType[*strategy.FitError](err); !ok {
 		return errors.Join(errors.New("an executor that fits no machine did not give a *strategy.FitError"), err)
 	}
+	return nil
+}
+
+func testCancelled(ctx context.Context, s strategy.Strategy, f strategy.Fleet) error {
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
 	if _, err := s.Plan(cancelled, f.Request(Workload(0), nil)); !errors.Is(err, context.Canceled) {
