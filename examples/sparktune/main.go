@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -95,7 +96,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, now time.
 	)
 	c := &console{ctx: ctx, stdout: stdout, stderr: stderr, now: now}
 	parsed, err := parser.Parse(args)
-	c.json, c.verbose = line.JSON, line.Verbose
+	// A line that does not parse sets no field, and a script still expects its document.
+	c.json, c.verbose = line.JSON || err != nil && slices.Contains(args, "--json"), line.Verbose
 	if unreadable, ok := errors.AsType[*configError](err); ok {
 		return c.fail(unreadable.cause)
 	} else if err != nil {

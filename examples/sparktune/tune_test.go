@@ -89,7 +89,7 @@ func TestTuneExitStatuses(t *testing.T) {
 func TestConfigHoldsAnySettingAndFlagsWin(t *testing.T) {
 	base := baseWith(t, smallMetrics)
 	config := filepath.Join(writeFolder(t, map[string]string{"c.yaml": "\ufeff# fleet\r\nstrategy: perf\r\ncurrency: USD\r\neur-per-usd: 0.90\r\n" +
-		"families: [n2, n2d]\r\nquota: {n2: 64, n2d: 70}\r\nevent-logs: []\r\nreference-date: 2026_03_02\r\njson: true\r\n"}), "c.yaml")
+		"families: [n2, n2d]\r\nquota: {n2: 64, n2d: 70}\r\nevent-logs: []\r\nreference-tuning-date: 2026_03_02\r\njson: true\r\n"}), "c.yaml")
 	r := decode[tuner.Result](t, command(t, "tune", "2026_03_14", "--base", base, "--config", config, "--strategy", "cost").wantStatus(t, exitDone))
 	if r.Strategy.Name != "cost_biased" || r.Currency != sparktune.USD || r.EURPerUSD.String() != "0.9" || !strings.HasPrefix(r.Clusters[0].Workers.Name, "n2") {
 		t.Errorf("got %+v, %+v, %+v", r.Strategy, r.Terms, r.Clusters[0].Workers)
