@@ -1,18 +1,18 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/input"
 	"github.com/sparktune/sparktune/tuner/mock"
+	"github.com/sparktune/sparktune/tuner/output"
 )
 
 type mockCommand struct {
@@ -26,7 +26,6 @@ type mockCommand struct {
 	Incarnations *int   `placeholder:"2" help:"Lives of each cluster in the day."`
 	Events       *int   `placeholder:"12" help:"Autoscaler rows of each life."`
 	Individual   bool   `help:"Write b1, b3, b5, b8, b11 and b12 instead of b13."`
-	Force        bool   `help:"Replace files that are already there and differ."`
 }
 
 func (*mockCommand) Help() string {
@@ -61,59 +60,45 @@ func (m *mockCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	paths, err := m.save(fleet)
+	inputs := filepath.Join(m.Out, "inputs")
+	paths, err := saveMockFiles(c, fleet, "inputs/"+string(dates[0]), m.Out)
 	if err != nil {
 		return err
 	}
-	return c.finish(mockDocument{newEnvelope(nil), dates[0], paths}, nil, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrote %d files of an invented fleet in %s. Plan it with:\n\n    sparktune tune %s --base %s",
-			len(paths), filepath.Join(m.Out, "inputs"), dates[0], m.Out)
+	var problems sparktune.Problems
+	dagPaths, err := saveMockFiles(c, fleet, "inputs", m.Out)
+	if errors.Is(err, fs.ErrExist) {
+		problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: "file-exists", File: inputs,
+			Message: "the DAG files that are already there were kept"})
+	} else if err != nil {
+		return err
+	}
+	paths = append(paths, dagPaths...)
+	return c.finish(mockDocument{newEnvelope(problems), dates[0], paths}, problems, func(w io.Writer) {
+		fmt.Fprintf(w, "Wrote %d files of an invented fleet in %s. Plan it with:\n\n    sparktune tune %s --base %s", len(paths), inputs, dates[0], m.Out)
 		if m.Individual {
-			fmt.Fprint(w, " flattened=false")
+			fmt.Fprint(w, " --flattened=false")
 		}
 		fmt.Fprintln(w)
 	})
 }
 
-// save writes nothing if a file in the way may be a real export.
-func (m *mockCommand) save(fleet fs.FS) (paths []string, _ error) {
-	var texts [][]byte
-	var inTheWay sparktune.Problems
-	err := fs.WalkDir(fleet, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		path := filepath.Join(m.Out, filepath.FromSlash(name))
-		text, err := fs.ReadFile(fleet, name)
-		if there, err := os.ReadFile(path); !m.Force && !errors.Is(err, fs.ErrNotExist) && !bytes.Equal(there, text) {
-			if err != nil {
-				return err
-			}
-			inTheWay = append(inTheWay, sparktune.Problem{Severity: sparktune.Error, Code: "file-exists", File: path,
-				Message: "a different file is already there: choose another --out, or pass --force"})
-		}
-		paths, texts = append(paths, path), append(texts, text)
-		return err
-	})
-	if err := errors.Join(err, inTheWay.Err()); err != nil {
+// saveMockFiles writes the files of one folder of the fleet. They replace those of an earlier mock, and never a real export.
+func saveMockFiles(c *console, fleet fs.FS, folder, out string) (paths []string, _ error) {
+	names, err := fs.Glob(fleet, folder+"/*.csv")
+	if err != nil {
 		return nil, err
 	}
-	for i, path := range paths {
-		if err := writeMockFile(path, texts[i]); err != nil {
+	var files []sparktune.File
+	for _, name := range names {
+		text, err := fs.ReadFile(fleet, name)
+		if err != nil {
 			return nil, err
 		}
+		files, paths = append(files, sparktune.File{Name: path.Base(name), Data: text}), append(paths, filepath.Join(out, name))
+	}
+	if err := output.WriteFiles(c.ctx, filepath.Join(out, folder), files, output.FilesOptions{Set: "mock"}); err != nil {
+		return nil, err
 	}
 	return paths, nil
-}
-
-// writeMockFile leaves either the old file or the whole new one.
-func writeMockFile(path string, text []byte) error {
-	staged := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%d", filepath.Base(path), os.Getpid()))
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	if err := os.WriteFile(staged, text, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(staged, path)
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -20,19 +22,28 @@ func TestMockWritesDatesIntoOneBase(t *testing.T) {
 	}
 }
 
-func TestMockKeepsFilesThatDiffer(t *testing.T) {
+func TestMockReplacesOnlyItsOwnFiles(t *testing.T) {
 	dir := t.TempDir()
-	export := decode[mockDocument](t, command(t, "mock", "--out", dir, "--json")).Files[0]
-	if err := os.WriteFile(export, []byte("real"), 0o644); err != nil {
-		t.Fatal(err)
+	first := decode[mockDocument](t, command(t, "mock", "--out", dir, "--json")).Files
+	metrics, dags := first[0], first[len(first)-1]
+	command(t, "mock", "--out", dir, "--seed", "2", "--individual").wantStatus(t, exitDone)
+	if _, err := os.Stat(metrics); err == nil {
+		t.Errorf("%s is left from the first fleet", metrics)
 	}
-	refused := command(t, "mock", "--out", dir).wantStatus(t, exitBadInput)
-	if text, _ := os.ReadFile(export); string(text) != "real" || !strings.Contains(refused.stderr, "--force") {
-		t.Errorf("the file holds %.20q after: %s", text, refused.stderr)
-	}
-	command(t, "mock", "--out", dir, "--force").wantStatus(t, exitDone)
-	if text, _ := os.ReadFile(export); string(text) == "real" {
-		t.Error("--force replaced nothing")
+
+	for _, export := range []struct {
+		path   string
+		status int
+	}{{metrics, exitBadInput}, {dags, exitDone}} {
+		base := t.TempDir()
+		path := strings.Replace(export.path, dir, base, 1)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("real"), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+		got := command(t, "mock", "--out", base).wantStatus(t, export.status)
+		if text, _ := os.ReadFile(path); string(text) != "real" || got.stderr == "" {
+			t.Errorf("%s holds %.20q after: %s", path, text, got.stderr)
+		}
 	}
 }
 
