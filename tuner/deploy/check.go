@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -27,7 +28,7 @@ var (
 // fault says why the cluster cannot be exported, or returns "". A result may come from an edited file
 // or from a caller's own code, so nothing in it is taken on trust.
 func (f *fleet) fault(c *tuner.Cluster, sold *catalog.Catalog) (sparktune.Code, string) {
-	if fault := recipesFault(c.Recipes); fault != "" || f.Format == Properties {
+	if fault := cmp.Or(recipesFault(c.Recipes), executorFault(c)); fault != "" || f.Format == Properties {
 		return codeBadPlan, fault
 	}
 	if !clusterPattern.MatchString(c.Name) {
@@ -47,6 +48,16 @@ func (f *fleet) fault(c *tuner.Cluster, sold *catalog.Catalog) (sparktune.Code, 
 			c.Node.Memory, actual.Name, actual.Memory)
 	}
 	return codeBadPlan, policyFault(c.Policy, c.Size())
+}
+
+// executorFault finds a job that YARN would refuse at submission.
+func executorFault(c *tuner.Cluster) string {
+	for _, r := range c.Recipes {
+		if r.Executor != (catalog.Executor{}) && c.Node.Holds(r.Executor) == 0 {
+			return fmt.Sprintf("recipe %q would not start on %s: %s; tune again", r.Name, c.Workers.Name, c.Node.Explain(r.Executor))
+		}
+	}
+	return ""
 }
 
 func shapeFault(s cost.Shape) string {

@@ -61,6 +61,7 @@ const (
 	codeNoPlan         sparktune.Code = "no-plan"
 	codeBadName        sparktune.Code = "bad-cluster-name"
 	codeBadPlan        sparktune.Code = "plan-not-deployable"
+	codeUnchecked      sparktune.Code = "fit-not-checked"
 	codeRegion         sparktune.Code = "region-not-priced"
 	codeImageChanges   sparktune.Code = "image-changes"
 	codeMachineDiffers sparktune.Code = "machine-differs"

@@ -127,6 +127,7 @@ func TestWarnings(t *testing.T) {
 		{"an older image", func(c *tuner.Cluster, _ *deploy.Options) { c.Current = &tuner.Setup{Image: "2.0.107-debian10"} }, "image-changes"},
 		{"the default queue", func(c *tuner.Cluster, _ *deploy.Options) { c.Recipes[0].Queue = "root.default" }, ""},
 		{"another queue", func(c *tuner.Cluster, _ *deploy.Options) { c.Recipes[0].Queue = "etl" }, "queue-not-exported"},
+		{"a plan of the Scala tuner", func(c *tuner.Cluster, _ *deploy.Options) { c.Workload = strategy.Workload{} }, "fit-not-checked"},
 		{"an overstated master", func(c *tuner.Cluster, _ *deploy.Options) { c.Master.Memory *= 2 }, "machine-differs"},
 	} {
 		for _, format := range clusterFormats {
@@ -237,7 +238,7 @@ func TestWhateverTheTunerPlansIsExported(t *testing.T) {
 		}
 		r := tuneMock(t, mock.Options{Seed: uint64(seed)}, s)
 		for _, format := range formats {
-			if export := render(t, r, deploy.Options{Format: format}); len(export.Clusters) != len(r.Clusters) || len(r.Clusters) == 0 {
+			if export := render(t, r, deploy.Options{Format: format}); len(export.Clusters) != len(r.Clusters) || len(r.Clusters) == 0 || hasProblem(export, "fit-not-checked", "") {
 				t.Errorf("%s, %s: exported %d of %d clusters: %v", name, format, len(export.Clusters), len(r.Clusters), export.Problems)
 			}
 		}
@@ -258,6 +259,25 @@ func TestUserProblemOverheadIsASizeAndCountsKeepTheCap(t *testing.T) {
 		if !strings.Contains(text, want) || strings.Contains(text, "Factor") {
 			t.Errorf("want %q and no factor in:\n%s", want, text)
 		}
+	}
+}
+
+func TestUserProblemAnOversizedExecutorIsRefusedBeforeSubmission(t *testing.T) {
+	c := cluster("etl", catalog.Machine{Name: "n2-standard-16", Family: "n2", VCPUs: 16, Memory: 65536}, "join")
+	c.Node.Memory, c.Recipes[0].Executor = 52224, catalog.Executor{Cores: 8, Heap: 100 * sparktune.GiB, Overhead: 100 * sparktune.GiB}
+	for _, format := range formats {
+		export := render(t, result(c), deploy.Options{Format: format})
+		if want := "204800 MiB (heap 102400 + overhead 102400) exceeds YARN's maximum allocation of 52224"; len(export.Clusters) > 0 || !strings.Contains(mainFile(export), want) {
+			t.Errorf("%s: exported %v with %v", format, export.Clusters, export.Problems)
+		}
+	}
+}
+
+func TestAClusterWhoseFileWasUnreadableIsNamed(t *testing.T) {
+	r := mixedFleet()
+	r.Problems = sparktune.Problems{{Severity: sparktune.Warning, Code: "reference-invalid", Cluster: "lost", Message: "its file is cut short"}}
+	if export := render(t, r, deploy.Options{}); !hasProblem(export, "reference-invalid", "lost") || !strings.Contains(mainFile(export), "cluster lost") {
+		t.Errorf("got %v", export.Problems)
 	}
 }
 

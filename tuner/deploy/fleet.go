@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 )
 
@@ -23,8 +25,11 @@ type fleet struct {
 	Warnings sparktune.Problems
 }
 
+// soldMachines has the machines as Compute Engine sells them, whatever table the plan was made with.
+var soldMachines = sync.OnceValues(func() (*catalog.Catalog, error) { return catalog.New(catalog.Options{}) })
+
 func newFleet(ctx context.Context, r *tuner.Result, o Options) (*fleet, error) {
-	sold, err := catalog.New(catalog.Options{})
+	sold, err := soldMachines()
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +114,21 @@ func noPlan(u tuner.Unplanned) string {
 }
 
 func isAssumption(p sparktune.Problem) bool {
-	return p.Code == "executor-size-assumed" || p.Code == "driver-heap-assumed"
+	return p.Code == "executor-size-assumed" || p.Code == "driver-heap-assumed" || p.Code == codeUnchecked
+}
+
+// lacksMetrics reports whether the plan came without the workload that it is for, as from the Scala tuner's files.
+func lacksMetrics(c tuner.Cluster) bool {
+	return c.Workload.Concurrency == 0 && !slices.ContainsFunc(c.Workload.Recipes, func(r strategy.Recipe) bool { return r.Metrics != strategy.Metrics{} })
 }
 
 func fleetWarnings(r *tuner.Result, o Options) sparktune.Problems {
-	warnings := slices.DeleteFunc(slices.Clone(r.Problems), func(p sparktune.Problem) bool { return !isAssumption(p) })
+	// A cluster whose file could not be read is in the result only as its reference-invalid problem.
+	warnings := slices.DeleteFunc(slices.Clone(r.Problems), func(p sparktune.Problem) bool { return !isAssumption(p) && p.Code != "reference-invalid" })
+	if slices.ContainsFunc(r.Clusters, lacksMetrics) {
+		warnings = append(warnings, sparktune.Problem{Severity: sparktune.Warning, Code: codeUnchecked,
+			Message: "the plan comes without its metrics, as the Scala tuner's do, so nothing has checked that the clusters hold their demand and memory is not cut; tune its inputs again"})
+	}
 	if o.Region != r.Region && o.Format != Properties {
 		warnings = append(warnings, sparktune.Problem{Severity: sparktune.Warning, Code: codeRegion, Message: fmt.Sprintf(
 			"the plan was priced in %s; in %s its machines may cost otherwise or not be sold, so tune again for that region", r.Region, o.Region)})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"text/template"
 	"time"
 
@@ -75,13 +76,17 @@ func (f *fleet) recipePages(folder, extension, template string) (pages []page) {
 	return pages
 }
 
-func draw(pages []page) ([]sparktune.File, error) {
-	templates, err := template.New("").Funcs(template.FuncMap{
+var parsedTemplates = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("").Funcs(template.FuncMap{
 		"comment": comment, "line": oneLine, "sh": shellString, "py": pythonString, "yaml": pythonString, "hcl": hclString,
 		"property": propertyValue, "note": note, "pairs": pairs, "factor": factor, "seconds": seconds,
 		"idle":            func(d time.Duration) int64 { return seconds(sparktune.Millis(d.Milliseconds())) },
 		"projectTemplate": func() string { return "{{ var.value." + projectVariable + " }}" },
 	}).ParseFS(templateFiles, "templates/*")
+})
+
+func draw(pages []page) ([]sparktune.File, error) {
+	templates, err := parsedTemplates()
 	if err != nil {
 		return nil, err
 	}

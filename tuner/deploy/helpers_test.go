@@ -28,7 +28,7 @@ func recipe(name string) tuner.Recipe {
 
 func cluster(name string, worker catalog.Machine, recipes ...string) tuner.Cluster {
 	c := tuner.Cluster{
-		Name: name, Node: worker.Node(),
+		Name: name, Node: worker.Node(), Workload: strategy.Workload{Concurrency: 1},
 		Shape: cost.Shape{Master: cost.Group{Machine: small, Count: 1}, Workers: cost.Group{Machine: worker, Count: 3}},
 		Policy: cost.Policy{
 			Min: cost.Size{Primary: 2}, Max: cost.Size{Primary: 4},
