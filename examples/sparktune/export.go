@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/tuner/deploy"
 	"github.com/sparktune/sparktune/tuner/output"
 )
@@ -54,7 +55,9 @@ func (e *exportCommand) Run(c *console) error {
 		document.Files = append(document.Files, filepath.Join(e.Out, filepath.FromSlash(file.Name)))
 	}
 	return c.finish(document, export.Problems, func(w io.Writer) {
-		fmt.Fprintf(w, "Exported %d of %d clusters in %d file(s). Start from %s\n",
-			len(export.Clusters), len(result.Clusters)+len(result.Unplanned), len(export.Files), document.Files[0])
+		fmt.Fprintf(w, "Exported %d cluster(s) in %d file(s). Start from %s\n", len(export.Clusters), len(export.Files), document.Files[0])
+		if export.Problems.Has(sparktune.Error) {
+			fmt.Fprintln(w, "Some clusters were left out; the top of that file names them.")
+		}
 	})
 }

@@ -59,7 +59,7 @@ func TestExportKeepsAScriptThatItDidNotWrite(t *testing.T) {
 func TestExportStatuses(t *testing.T) {
 	plan, out := planToExport(t, "etl", "Not_Valid"), t.TempDir()
 	got := command(t, "export", plan, "--out", out).wantStatus(t, exitNoPlan)
-	if !strings.Contains(got.stdout, "1 of 2 clusters") || !strings.Contains(got.stderr, "Not_Valid: not exported") {
+	if !strings.Contains(got.stdout, "left out") || !strings.Contains(got.stderr, "Not_Valid: not exported") {
 		t.Errorf("stdout: %sstderr: %s", got.stdout, got.stderr)
 	}
 	for _, flag := range []string{"--format=helm", "--format=", "--out=", "--project=My Project", "--region=us-east1-b", "--max-idle=1s"} {

@@ -276,7 +276,7 @@ func TestUserProblemAnOversizedExecutorIsRefusedBeforeSubmission(t *testing.T) {
 func TestAClusterWhoseFileWasUnreadableIsNamed(t *testing.T) {
 	r := mixedFleet()
 	r.Problems = sparktune.Problems{{Severity: sparktune.Warning, Code: "reference-invalid", Cluster: "lost", Message: "its file is cut short"}}
-	if export := render(t, r, deploy.Options{}); !hasProblem(export, "reference-invalid", "lost") || !strings.Contains(mainFile(export), "cluster lost") {
+	if export := render(t, r, deploy.Options{}); !hasProblem(export, "reference-invalid", "lost") || !strings.Contains(mainFile(export), "ERROR [reference-invalid]: cluster lost") {
 		t.Errorf("got %v", export.Problems)
 	}
 }

@@ -43,6 +43,13 @@ func newFleet(ctx context.Context, r *tuner.Result, o Options) (*fleet, error) {
 		names[i] = r.Clusters[i].Name
 		uses[names[i]]++
 	}
+	for _, p := range r.Problems {
+		// This is all that a result holds of a cluster whose file could not be read.
+		if p.Code == "reference-invalid" && uses[p.Cluster] == 0 {
+			p.Severity = sparktune.Error
+			f.LeftOut = append(f.LeftOut, p)
+		}
+	}
 	folders := fileNames(names)
 	for i := range r.Clusters {
 		if err := ctx.Err(); err != nil {
@@ -123,8 +130,7 @@ func lacksMetrics(c tuner.Cluster) bool {
 }
 
 func fleetWarnings(r *tuner.Result, o Options) sparktune.Problems {
-	// A cluster whose file could not be read is in the result only as its reference-invalid problem.
-	warnings := slices.DeleteFunc(slices.Clone(r.Problems), func(p sparktune.Problem) bool { return !isAssumption(p) && p.Code != "reference-invalid" })
+	warnings := slices.DeleteFunc(slices.Clone(r.Problems), func(p sparktune.Problem) bool { return !isAssumption(p) })
 	if slices.ContainsFunc(r.Clusters, lacksMetrics) {
 		warnings = append(warnings, sparktune.Problem{Severity: sparktune.Warning, Code: codeUnchecked,
 			Message: "the plan comes without its metrics, as the Scala tuner's do, so nothing has checked that the clusters hold their demand and memory is not cut; tune its inputs again"})
