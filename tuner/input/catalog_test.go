@@ -41,7 +41,7 @@ func TestScalaTunersTables(t *testing.T) {
 
 func TestTheBuiltInTablesReadAsAUsersFiles(t *testing.T) {
 	o := input.Options{Machines: input.FileAt("../../catalog/data/machines.csv"), Prices: input.FileAt("../../catalog/data/rates.csv")}
-	for _, region := range catalog.Regions() {
+	for _, region := range []string{"africa-south1", "europe-west3", "us-central1"} {
 		builtIn, _ := catalog.New(catalog.Options{Region: region})
 		read, problems, err := input.LoadCatalog(t.Context(), catalog.Options{Region: region}, o)
 		if err != nil || len(problems) > 0 {

@@ -117,7 +117,7 @@ func TestBadDumps(t *testing.T) {
 		"f:2: string was used where mapping is expected":  "clusterName: a\nconfig: none\n",
 		"f:18: cluster b: spark:spark.executor.cores":     "---\n" + yamlDump + "---\n" + strings.NewReplacer(": a", ": b", "cores: 4", "cores: x").Replace(yamlDump),
 		"nested deeper than the limit":                    "config: " + strings.Repeat("[", 100_000),
-		"limit of 2 MiB":                                  yamlDump + strings.Repeat("# padding\n", 1<<20),
+		"limit of 2 MiB":                                  yamlDump + strings.Repeat("# padding\n", 1<<18),
 		"f:2: column worker_machine_type":                 "cluster_name,master_machine_type,num_workers\na,n2-standard-4,2\n",
 		`"cheap" is not one of spot`:                      strings.Replace(clusterTable, "spot", "cheap", 1),
 	} {

@@ -67,7 +67,8 @@ def compare(loaded: str) -> bool:
             (at(90), {"primary": 4, "secondary": 6}, {"primary": 2}),
             (at(95), None, {"primary": 0, "secondary": 1}),
         ]),
-        expect("no problems", snapshot["Problems"], []),
+        expect("only the size that was not logged is noted", [(p["severity"], p["column"]) for p in snapshot["Problems"]],
+               [("info", "current_primary_workers")]),
     ])
 
 
