@@ -18,14 +18,16 @@ func (m *market) masterPart(r strategy.Request) (part, error) {
 	if known, ok := m.masters[key]; ok {
 		return known, nil
 	}
-	options, need := m.masterOptions(r)
+	options, hosting, need := m.masterOptions(r)
 	if len(options) == 0 {
 		return part{}, &strategy.FitError{Limit: "master-too-small", Detail: fmt.Sprintf(
 			"no allowed master has %d vCPUs and room for %d concurrent drivers, which take at least %d MiB; run fewer jobs at once or split the cluster",
 			leastMasterVCPUs, max(r.Workload.Concurrency, 1), need)}
 	}
-	m.masters[key] = m.newPart(options)
-	return m.masters[key], nil
+	p := m.newPart(options)
+	p.tried = hosting
+	m.masters[key] = p
+	return p, nil
 }
 
 // masterKey spells all that a master depends on. Drivers of one kind count only up to the jobs that run at once.
@@ -49,11 +51,11 @@ func masterKey(w strategy.Workload) string {
 	return fmt.Sprint(jobs, w.PromoteMaster, w.LeastMaster, kinds, counts)
 }
 
-// masterOptions returns the masters that host the drivers, and the least memory for that.
+// masterOptions returns the masters worth choosing from, how many host the drivers, and the least memory for that.
 //
 // A promotion or a driver's boost is a step up from a master that would do without it. Starting from a
 // smaller one would undo the step.
-func (m *market) masterOptions(r strategy.Request) ([]option, sparktune.MiB) {
+func (m *market) masterOptions(r strategy.Request) (options []option, hosting int, need sparktune.MiB) {
 	w, draft := r.Workload, m.options.draft()
 	grows := w.PromoteMaster || w.LeastMaster.Memory > 0
 	unboosted := r
@@ -63,17 +65,24 @@ func (m *market) masterOptions(r strategy.Request) ([]option, sparktune.MiB) {
 			unboosted.Workload.Recipes[i].DriverFactor = 0
 		}
 	}
-	need := leastMemory(func(memory sparktune.MiB) bool {
+	need = leastMemory(func(memory sparktune.MiB) bool {
 		return unboosted.Hosts(catalog.Machine{Memory: memory}, draft.DriverHeap)
 	})
 
-	options := m.scratch[:0]
+	options = m.scratch[:0]
 	add := func(base *good) {
 		if base == nil || base.VCPUs < leastMasterVCPUs || base.Memory < need {
 			return
 		}
 		final := base
-		if grows {
+		if hosting++; grows {
+			// A step up is no smaller and no cheaper than its start, so a start that is already beaten is too.
+			beaten := func(o option) bool {
+				return o.Family == base.Family && o.VCPUs <= base.VCPUs && o.price <= base.hourly && (!w.PromoteMaster || o.Memory > o.base.Memory)
+			}
+			if w.LeastMaster.Memory == 0 && slices.ContainsFunc(options, beaten) {
+				return
+			}
 			draft.Master = base.Machine
 			machine, err := r.Master(draft)
 			if final = m.good(machine); err != nil || final == nil {
@@ -99,7 +108,7 @@ func (m *market) masterOptions(r strategy.Request) ([]option, sparktune.MiB) {
 		slices.SortStableFunc(options, func(a, b option) int { return cmp.Compare(b.base.Memory, a.base.Memory) })
 	}
 	m.scratch = options
-	return options, need
+	return options, hosting, need
 }
 
 // leastMemory returns the least that a master may have and that suffices.
