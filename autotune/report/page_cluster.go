@@ -3,9 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sparktune/sparktune"
@@ -55,7 +52,10 @@ func (p *page) detail(i int) pageSection {
 }
 
 func pageAbout(c *tuner.Cluster) string {
-	parts := []string{pageCount(len(c.Recipes), "recipe"), "up to " + pageCount(max(c.Workload.Concurrency, 1), "job") + " at once"}
+	parts := []string{pageCount(len(c.Recipes), "recipe")}
+	if c.Workload.Concurrency > 0 {
+		parts = append(parts, "up to "+pageCount(c.Workload.Concurrency, "job")+" at once")
+	}
 	if c.Schedule.DAG != "" {
 		parts = append(parts, "DAG "+c.Schedule.DAG)
 	}
@@ -170,10 +170,18 @@ func pageRecipeTable(c *tuner.Cluster) pageTable {
 		if r.DriverHeap == 0 {
 			driver.Sub = "the default"
 		}
-		t.Rows = append(t.Rows, rowOf(name, numberCell(float64(load.Runs)), durationCell(load.P95DurationMS), numberCell(load.P95Executors),
+		row := rowOf(name, numberCell(float64(load.Runs)), durationCell(load.P95DurationMS), numberCell(load.P95Executors),
 			executor(load.Current), executor(r.Executor),
-			pageCell{Text: pageRange(r.Min, r.Max), Sub: "starts with " + pageInt(r.Initial), Value: new(float64(r.Max))}, driver))
+			pageCell{Text: pageRange(r.Min, r.Max), Sub: "starts with " + pageInt(r.Initial), Value: new(float64(r.Max))}, driver)
+		// A metric that the input left empty, or that a folder of the Scala tuner does not hold, is stored as 0.
+		for j, cell := range row.Cells[1:4] {
+			if *cell.Value == 0 {
+				row.Cells[1+j] = unknownCell()
+			}
+		}
+		t.Rows = append(t.Rows, row)
 	}
+	t.dropUnknown()
 	return t
 }
 
@@ -193,60 +201,7 @@ func (p *page) troubleNotes(i int) []pageNote {
 	}
 	for _, signal := range p.signalsOf(i) {
 		notes = append(notes, pageNote{Tag: pageTag{string(signal.Code), toneOf(signal.Severity)}, About: signal.Recipe, Text: signal.Message,
-			Remedy: signal.Remedy.Advice, Code: strings.Join(pageProperties(signal.Remedy.Settings), "\n")})
+			Remedy: signal.Remedy.Advice, Code: pagePropertiesFile(pageProperties(signal.Remedy.Settings))})
 	}
 	return notes
-}
-
-func pageProperties(properties map[string]string) []string {
-	keys := slices.Sorted(maps.Keys(properties))
-	for i, key := range keys {
-		keys[i] = key + "=" + properties[key]
-	}
-	return keys
-}
-
-func pageRecipeChoices(c *tuner.Cluster) []pageChoice {
-	choices := make([]pageChoice, len(c.Recipes))
-	for i, r := range c.Recipes {
-		properties := pageProperties(r.Spark)
-		choices[i] = pageChoice{Name: r.Name, Snippets: []pageSnippet{
-			{"Properties file", strings.Join(properties, "\n")},
-			{"Flag for gcloud dataproc jobs submit", pageFlag("properties", strings.Join(properties, ","))},
-		}}
-	}
-	return choices
-}
-
-func (p *page) createFlags(c *tuner.Cluster) string {
-	groups := c.Groups()
-	flags := []string{pageFlag("region", p.Region), pageFlag("image-version", p.Image)}
-	for i, role := range []string{"master", "worker", "secondary-worker"} {
-		g := groups[i]
-		if i < 2 {
-			flags = append(flags, pageFlag(role+"-machine-type", g.Name))
-		} else {
-			if g.Count+c.Policy.Max.Secondary == 0 {
-				break
-			}
-			flags = append(flags, pageFlag(role+"-type", map[bool]string{true: "spot", false: "non-preemptible"}[g.Purchase == catalog.Spot]))
-			if g.Name != c.Workers.Name {
-				flags = append(flags, pageFlag(role+"-machine-types", "type="+g.Name))
-			}
-		}
-		flags = append(flags, pageFlag("num-"+role+"s", strconv.Itoa(g.Count)),
-			pageFlag(role+"-boot-disk-type", string(g.Disk.Type)), pageFlag(role+"-boot-disk-size", strconv.Itoa(g.Disk.GB)+"GB"))
-		if g.Disk.LocalSSDs > 0 {
-			flags = append(flags, pageFlag("num-"+role+"-local-ssds", strconv.Itoa(g.Disk.LocalSSDs)))
-		}
-	}
-	return strings.Join(flags, " \\\n")
-}
-
-// pageFlag spells a flag for a POSIX shell. Machine types can come from the user's file, so a value may need quotes.
-func pageFlag(name, value string) string {
-	if strings.Trim(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.,=") != "" {
-		value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
-	}
-	return "--" + name + "=" + value
 }

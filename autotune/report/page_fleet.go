@@ -46,7 +46,7 @@ func (p *page) fleetTable() pageTable {
 			today = shape(c.Current.Shape, c.Observed)
 		}
 		saving, tags := p.savingCell(totals), p.clusterTags(c)
-		row := rowOf(name, today, shape(c.Shape, nil), p.hourlyCell(c), p.moneyCell(totals.Observed), p.moneyCell(totals.Planned),
+		row := rowOf(name, today, shape(c.Shape, nil), p.moneyCell(&c.Hourly.Total), p.moneyCell(totals.Observed), p.moneyCell(totals.Planned),
 			saving, pageCell{Tags: tags, Value: new(float64(len(tags)))})
 		for _, group := range []struct {
 			name  string

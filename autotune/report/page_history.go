@@ -166,7 +166,7 @@ func (p *page) clusterHistory(c *tuner.Cluster) []pageBlock {
 		own, date := page{Result: r}, pageDateCell(r.Date)
 		date.Sub = string(c.History.Action)
 		plans.Rows = append(plans.Rows, rowOf(date, textCell(pageWorkers(c.Shape, nil)), textCell(c.Master.Name),
-			own.hourlyCell(c), own.savingCell(pageTotals(c.Bills)), pageCell{Tags: pageRaises(c)}))
+			own.moneyCell(&c.Hourly.Total), own.savingCell(pageTotals(c.Bills)), pageCell{Tags: pageRaises(c)}))
 	}
 	for i, e := range p.earlier {
 		if then := p.clusters[i][c.Name]; then != nil {

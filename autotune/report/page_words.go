@@ -204,14 +204,6 @@ func (p *page) moneyCell(m *sparktune.Money) pageCell {
 	return pageCell{Text: p.money(*m), Value: new(m.Float64())}
 }
 
-// hourlyCell shows a cluster's planned price, which a folder of the Scala tuner may lack.
-func (p *page) hourlyCell(c *tuner.Cluster) pageCell {
-	if c.Hourly.Total.Sign() == 0 {
-		return unknownCell()
-	}
-	return p.moneyCell(&c.Hourly.Total)
-}
-
 // savingCell shows observed less planned, and says in words when the plan costs more.
 func (p *page) savingCell(a tuner.Amounts) pageCell {
 	if a.Observed == nil || a.Planned == nil {
