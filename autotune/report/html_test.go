@@ -155,7 +155,7 @@ func TestHTMLHeadline(t *testing.T) {
 		{"a plan that costs more", "100", "130", "costs more than what ran, by €30.00 30% more"},
 		{"less than half a cent is neither", "100", "100.004", "costs the same as what ran"},
 		{"nearly all is not all", "1000", "1", "€999.00 >99% of the bill"},
-		{"nothing observed has no share", "0", "5", "by €5.00 Over"},
+		{"nothing observed has no share", "0", "5", "by €5.00 more Over"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			r := pageSample(t, nil)
@@ -339,7 +339,7 @@ func TestHTMLHistory(t *testing.T) {
 		"Did earlier changes help?": {"did not help / heap-boost | cluster-wf-fraud-scoring", "helped / driver-boost | cluster-wf-billing-close"},
 		"Boosts":                    {"fraud_features.json | executor heap × 1.5", "cluster-wf-stock-sync | master: "},
 		"Outliers":                  {"clicks_sessionize.json | p95 time | its change"},
-		"Correlations":              {"p95 executors and p95 time | +0."},
+		"Correlations":              {"p95 executors and p95 time | 1.00 / strong"},
 	} {
 		wantWords(t, blockIn(t, title, p.Sections...).Table.lines(), phrases...)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sparktune/sparktune/autotune"
 )
@@ -162,7 +163,7 @@ func pageCorrelations(views []pageView) pageBlock {
 			if i == 0 {
 				t.Rows = append(t.Rows, rowOf(textCell(pageMetric(c.A)+" and "+pageMetric(c.B))))
 			}
-			t.Rows[j].Cells = append(t.Rows[j].Cells, pageCell{Text: pageSigned(c.Pearson), Sub: pageStrength(c.Pearson, len(view.Members))})
+			t.Rows[j].Cells = append(t.Rows[j].Cells, pageCell{Text: strings.Replace(fmt.Sprintf("%.2f", pageRound(c.Pearson, 2)), "-", pageMinus, 1), Sub: pageStrength(c.Pearson, len(view.Members))})
 		}
 	}
 	return pageBlock{Title: "Correlations", Table: t,

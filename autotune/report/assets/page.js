@@ -61,7 +61,7 @@ function clusterDialog(root, data, packs) {
     const pack = Math.floor((number - 1) / data.perPack);
     const cluster = (await (unpacked[pack] ??= unpack(packs[pack])))[(number - 1) % data.perPack];
     dialog.replaceChildren(
-      html('header', {}, drawHeading(cluster), html('button', { autofocus: '', onclick: () => dialog.close() }, 'Close')),
+      html('header', {}, drawHeading(cluster), html('button', { onclick: () => dialog.close() }, 'Close')),
       html('div', { class: 'sheet' }, drawContent(cluster)));
     dialog.setAttribute('aria-label', cluster.title);
     if (!dialog.open) dialog.showModal();

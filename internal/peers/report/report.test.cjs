@@ -152,15 +152,17 @@ test('works twice in one document, and leaves that document alone', () => visit(
 
 test('awkward names stay text', () => {
   const awkward = `</script><img src=x onerror=alert(1)>"'&amp;$(id)\${x}{{.}}<!--日本`;
+  // The loaders refuse a cluster's name that has a slash.
+  const suffix = (name) => (name.startsWith('cluster') ? awkward.replace('/', '') : awkward);
   const base = path.join(work, 'awkward');
   fs.cpSync(path.join(sample, 'inputs'), path.join(base, 'inputs'), { recursive: true });
   for (const file of fs.readdirSync(base, { recursive: true }).filter((name) => name.endsWith('.csv'))) {
     const text = fs.readFileSync(path.join(base, file), 'utf8');
-    const quoted = (name) => `"${(name + awkward).replaceAll('"', '""')}"`;
+    const quoted = (name) => `"${(name + suffix(name)).replaceAll('"', '""')}"`;
     fs.writeFileSync(path.join(base, file), text.replace(/(?<=^|,)(cluster-wf-fraud-scoring|fraud_score\.json|dag_fraud_scoring)(?=,|$)/gm, quoted));
   }
   const { plan, url } = report('awkward', base, dates);
-  const cluster = plan.clusters.find((c) => c.name.endsWith(awkward));
+  const cluster = plan.clusters.find((c) => c.name.endsWith(suffix('cluster')));
   assert(cluster.recipes.at(-1).name.endsWith(awkward));
   return visit(url, {}, async (page) => {
     await exercise(page, plan, cluster);
