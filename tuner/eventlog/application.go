@@ -22,9 +22,8 @@ type application struct {
 	environment        environmentUpdate
 	tasksPerExecutor   int // as a resource such as a GPU limits them; 0 if none does
 
-	openJobs  map[int]int64
-	endedJobs recent[int]
-	busy      spans
+	openJobs map[int]int64
+	busy     spans
 
 	executors  map[string]*executor
 	added      []*executor // in file order
@@ -83,15 +82,11 @@ func (a *application) jobStarted(e *jobStart) { a.openJobs[e.ID] = a.saw(e.Time)
 
 func (a *application) jobEnded(e *jobEnd) {
 	end := a.saw(e.Time)
-	if a.endedJobs.has(e.ID) { // Spark may end a job again when a stage that it shares is retried
-		return
-	}
 	start, open := a.openJobs[e.ID]
 	if !open {
 		a.run.Log.DroppedEvents++
 	}
 	delete(a.openJobs, e.ID)
-	a.endedJobs.add(e.ID)
 	a.busy.add(start, end)
 	message := e.Result.Exception.Message
 	// Adaptive execution and take() cancel jobs that they no longer need.
@@ -234,20 +229,6 @@ func instant(t int64) int64 {
 func amount(n int64) int64 { return min(max(n, 0), largestAmount) }
 
 func accumulate[T ~int64](total *T, n int64) { *total = T(amount(int64(*total) + amount(n))) }
-
-// recent is a set that remembers at least its latest maxRecent keys.
-type recent[K comparable] struct{ newer, older map[K]bool }
-
-const maxRecent = 1 << 14
-
-func (r *recent[K]) add(key K) {
-	if r.newer == nil || len(r.newer) == maxRecent {
-		r.older, r.newer = r.newer, map[K]bool{}
-	}
-	r.newer[key] = true
-}
-
-func (r *recent[K]) has(key K) bool { return r.newer[key] || r.older[key] }
 
 const maxLabel = 512
 

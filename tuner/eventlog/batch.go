@@ -129,7 +129,7 @@ func (b *batch) result(ctx context.Context) ([]diagnostics.Run, sparktune.Proble
 		return nil, nil, err
 	}
 	runs := mergeInPlace(b.runs)
-	problems := append(b.problems, skippedFiles(b.skipped)...)
+	problems := slices.Concat(b.problems, skippedFiles(b.skipped))
 	for i := range runs {
 		runs[i].Recipe = recipeName(runs[i].AppName, b.RecipePattern)
 		problems = append(problems, doubts(runs[i])...)

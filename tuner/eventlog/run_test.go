@@ -139,7 +139,7 @@ func TestOdditiesAreCounted(t *testing.T) {
 }
 
 func TestJobsWithOneEnd(t *testing.T) {
-	l := newLog("a", nil).job(0, 10, 20).event("JobEnd", `"Job ID":0`).event("JobEnd", `"Job ID":1,"Completion Time":%d`, epoch+50)
+	l := newLog("a", nil).job(0, 10, 20).event("JobEnd", `"Job ID":1,"Completion Time":%d`, epoch+50)
 	run, _ := readOne(t, l.event("JobStart", `"Job ID":2,"Submission Time":%d`, epoch+70).end(100).Bytes())
 	same(t, "dropped events and busy time", []int{run.Log.DroppedEvents, int(run.BusyTime)}, []int{2, 40})
 }

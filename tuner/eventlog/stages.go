@@ -67,11 +67,25 @@ type pastStage struct {
 type stageHistory struct {
 	past            []pastStage
 	tooMany         bool
-	closed          recent[stageKey] // a task can end after its stage
+	closed          recentStages // a task can end after its stage
 	spilled, skewed []diagnostics.StageSummary
 	sampledTime     sparktune.Millis
 	driverSampled   spans
 }
+
+// recentStages is a set that remembers at least its latest maxRecentStages keys.
+type recentStages struct{ newer, older map[stageKey]bool }
+
+const maxRecentStages = 1 << 14
+
+func (r *recentStages) add(key stageKey) {
+	if r.newer == nil || len(r.newer) == maxRecentStages {
+		r.older, r.newer = r.newer, map[stageKey]bool{}
+	}
+	r.newer[key] = true
+}
+
+func (r *recentStages) has(key stageKey) bool { return r.newer[key] || r.older[key] }
 
 func (a *application) stageSubmitted(e *stageEvent) {
 	key := stageKey{e.Info.ID, e.Info.Attempt}

@@ -122,13 +122,15 @@ type summaryError struct{ reason string }
 func (e *summaryError) Error() string { return e.reason }
 
 func summaryFailure(err error, offset int64) error {
-	_, badSyntax := errors.AsType[*json.SyntaxError](err)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("the summary is damaged: the value of %s is not of its type", cmp.Or(mistyped.Field, "format"))
+	}
 	_, overLimit := errors.AsType[*limitError](err)
 	_, explained := errors.AsType[*summaryError](err)
 	switch {
 	case overLimit, explained, errors.Is(err, errNotALog):
 		return err
-	case !badSyntax && (errors.Is(err, io.EOF) || isCut(err)):
+	case errors.Is(err, io.EOF), isCut(err):
 		return errors.New("the summary is cut short")
 	}
 	return fmt.Errorf("the summary is damaged after byte %d", offset)

@@ -67,10 +67,10 @@ func TestBadSummaries(t *testing.T) {
 	runs, _ := read(t, smallLog("a").Bytes())
 	good := string(summary(t, runs))
 	for want, text := range map[string]string{
-		"cut short":    good[:len(good)-30],
-		"format 2":     strings.Replace(good, `"format":1`, `"format":2`, 1),
-		"damaged":      strings.Replace(good, `"tasks":2`, `"tasks":"two"`, 1),
-		"out of range": strings.Replace(good, `"heap_mib":1024`, `"heap_mib":-1`, 1),
+		"cut short":      good[:len(good)-30],
+		"format 2":       strings.Replace(good, `"format":1`, `"format":2`, 1),
+		"value of tasks": strings.Replace(good, `"tasks":2`, `"tasks":"two"`, 1),
+		"out of range":   strings.Replace(good, `"heap_mib":1024`, `"heap_mib":-1`, 1),
 	} {
 		if runs, problems := read(t, []byte(text)); len(runs) != 0 || len(problems) != 1 || !strings.Contains(problems[0].Message, want) {
 			t.Errorf("got %d runs and %v, want %q", len(runs), problems, want)
