@@ -52,11 +52,10 @@ func (r *recipe) executorUse() heapUse {
 		func(run *Run) float64 { return max(share(r.executor.Cores, run.Executor.Cores), 1) })
 }
 
-// executorHeap gives at most one signal. An exhausted heap has its own.
+// executorHeap gives at most one signal. A heap that is being boosted has its own.
 func (r *recipe) executorHeap() *Signal {
 	heap := r.executor.Heap
-	exhausted := r.executorOOM || slices.ContainsFunc(r.runs, func(run *Run) bool { return run.Losses.Heap > 0 })
-	if heap == 0 || exhausted {
+	if exhausted := r.heapExhausted(); heap == 0 || r.executorOOM || exhausted != nil && exhausted.Remedy.BoostExecutor {
 		return nil
 	}
 	use := r.executorUse()
@@ -103,7 +102,7 @@ func (r *recipe) lowering(use heapUse) (advice string, enough bool) {
 // wasShortOfMemory reports anything that speaks against less.
 func (r *recipe) wasShortOfMemory(run *Run) bool {
 	l := run.Losses
-	return l.Container+l.Native+l.Killed > 0 || run.Executor == r.executor && (run.DiskSpilled > 0 || share(run.GCTime, run.RunTime) >= r.GCShare)
+	return l.Heap+l.Container+l.Native+l.Killed > 0 || run.Executor == r.executor && (run.DiskSpilled > 0 || share(run.GCTime, run.RunTime) >= r.GCShare)
 }
 
 // heapIsTight needs more than a high peak, which may be garbage that nobody had to collect.

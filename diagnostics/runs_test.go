@@ -124,8 +124,12 @@ func TestEachDeathHasItsOwnRemedy(t *testing.T) {
 		return append(once(peakAt(4000), losing(losses)), thrice(append(later, peakAt(4000))...)...)
 	}
 	checkRuns(t, map[string]runsCase{
-		"heap":                  {after(diagnostics.Losses{Heap: 1}), remedies{diagnostics.HeapExhausted: {BoostExecutor: true, Settings: setting(heapKey, "24g")}}},
-		"heap, since raised":    {after(diagnostics.Losses{Heap: 1}, func(r *diagnostics.Run) { r.Executor.Heap *= 2 }), remedies{diagnostics.HeapExhausted: {}}},
+		"heap":               {after(diagnostics.Losses{Heap: 1}), remedies{diagnostics.HeapExhausted: {BoostExecutor: true, Settings: setting(heapKey, "24g")}}},
+		"heap, since raised": {after(diagnostics.Losses{Heap: 1}, func(r *diagnostics.Run) { r.Executor.Heap *= 2 }), remedies{diagnostics.HeapExhausted: {}}},
+		"heap, raised but still tight": {append(once(losing(diagnostics.Losses{Heap: 1}), func(r *diagnostics.Run) { r.Executor.Heap /= 2 }), once(peakAt(16_000), muchGC)...), remedies{
+			diagnostics.HeapExhausted: {}, diagnostics.HighGC: {Settings: setting(heapKey, "20g")},
+			diagnostics.HeapTooSmall: {Settings: setting(heapKey, "20g"), Executor: catalog.Executor{Cores: 4, Heap: 20480}},
+		}},
 		"container":             {after(diagnostics.Losses{Container: 1}), remedies{diagnostics.ContainerOverrun: {Settings: setting(overheadKey, "2816m"), Executor: catalog.Executor{Cores: 4, Overhead: 2816}}}},
 		"container, far over":   {once(losing(diagnostics.Losses{Container: 1, ContainerUsed: 21_384, ContainerLimit: 18_022})), remedies{diagnostics.ContainerOverrun: {Settings: setting(overheadKey, "6g"), Executor: catalog.Executor{Cores: 4, Overhead: 6144}}}},
 		"container, since more": {after(diagnostics.Losses{Container: 1}, func(r *diagnostics.Run) { r.Executor.Overhead = 4096 }), remedies{diagnostics.ContainerOverrun: {}}},
