@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -95,7 +96,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, now time.
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
 	)
 	c := &console{ctx: ctx, stdout: stdout, stderr: stderr, now: now}
-	parsed, err := parser.Parse(args)
+	parsed, err := parser.Parse(withDashes(args))
 	// A line that does not parse sets no field, and a script still expects its document.
 	c.json, c.verbose = line.JSON || err != nil && slices.Contains(args, "--json"), line.Verbose
 	if unreadable, ok := errors.AsType[*configError](err); ok {
@@ -107,6 +108,17 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, now time.
 		return c.fail(err)
 	}
 	return c.status(line.Strict)
+}
+
+// withDashes turns the Scala tuner's bare flattened=false, which may stand anywhere and in any case, into a flag.
+func withDashes(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if bare := strings.ToLower(strings.TrimLeft(arg, "-")); bare == "flattened=false" || bare == "flattened=true" {
+			args[i] = "--" + bare
+		}
+	}
+	return args
 }
 
 func version() string {

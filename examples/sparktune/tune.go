@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/sparktune/sparktune/tuner"
@@ -17,9 +16,9 @@ import (
 )
 
 type tuneCommand struct {
-	Args []string `arg:"" optional:"" name:"date-or-folder" help:"A date under --base, or any folder of CSVs. flattened=false may follow."`
-	Out  string   `placeholder:"DIR" help:"Where to write. Default for a date: BASE/outputs/DATE."`
-	Date string   `placeholder:"DATE" help:"The date of a folder or of logs. Default: the folder's name, else the last day with activity, else today."`
+	Target string `arg:"" optional:"" name:"date-or-folder" help:"A date under --base, or any folder of CSVs."`
+	Out    string `placeholder:"DIR" help:"Where to write. Default for a date: BASE/outputs/DATE."`
+	Date   string `placeholder:"DATE" help:"The date of a folder or of logs. Default: the folder's name, else the last day with activity, else today."`
 
 	tuneFlags `embed:""`
 }
@@ -74,17 +73,7 @@ func (t *tuneCommand) Run(c *console) error {
 
 // source works out what the arguments mean, and the default of --out.
 func (t *tuneCommand) source() (source, error) {
-	var target string
-	for _, arg := range t.Args {
-		switch lower := strings.ToLower(arg); {
-		case lower == "flattened=false" || lower == "flattened=true":
-			t.Flattened = lower == "flattened=true"
-		case target != "":
-			return source{}, usagef("unexpected argument %q: want one date or folder, and perhaps flattened=false", arg)
-		default:
-			target = arg
-		}
-	}
+	target := t.Target
 	var from source
 	var err error
 	if dateShaped.MatchString(target) && (t.Out == "" || !isFolder(target) || isFolder(filepath.Join(t.Base, "inputs", target))) {

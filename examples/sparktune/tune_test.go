@@ -57,7 +57,7 @@ func TestTuneExitStatuses(t *testing.T) {
 		{"2026_03_14 --strict", exitNoPlan, "executor-size-assumed"},
 		{"2026_03_14 --max-workers 3", exitNoPlan, "cluster b: max-workers"},
 		{"2026_03_15", exitBadInput, "2026_03_15"},
-		{"2026_03_14 flattened=false", exitBadInput, "metrics"},
+		{"2026_03_14 --strict Flattened=False", exitBadInput, "metrics"},
 		{"2026_03_14 --prices absent.csv", exitBadInput, "absent.csv"},
 		{"2026_03_14 --config absent.yaml", exitBadInput, "absent.yaml"},
 		{"2026_13_45", exitBadUsage, "calendar date"},
