@@ -24,7 +24,7 @@ type Diff struct {
 	Before   Side               `json:"before"`
 	After    Side               `json:"after"`
 
-	Hourly    PriceChange   `json:"hourly"`    // of the fleets
+	Hourly    PriceChange   `json:"hourly"`    // of the fleets, less any cluster whose files could not be read
 	Clusters  []ClusterDiff `json:"clusters"`  // those that differ, by name
 	Unchanged int           `json:"unchanged"` // how many do not
 
@@ -85,8 +85,8 @@ type Change struct {
 
 // DiffOptions adjust [Compare].
 type DiffOptions struct {
-	// Catalog prices a result that holds no prices, as the Scala tuner's folders do not. The other result is then
-	// priced by it too, so that a difference is one of settings. With nil, such prices are unknown.
+	// Catalog prices both results if one was read from the Scala tuner's files, which hold no prices of their
+	// own. A difference is then one of settings, not of rates. With nil, each result's prices stand.
 	Catalog *catalog.Catalog
 
 	_ [0]func()
@@ -97,24 +97,30 @@ type DiffOptions struct {
 func Compare(ctx context.Context, before, after *tuner.Result, o DiffOptions) (*Diff, error) {
 	d := &Diff{Format: documentFormat, Before: sideOf(before), After: sideOf(after), Clusters: []ClusterDiff{}}
 	price := storedPrice
-	if unpriced := func(c tuner.Cluster) bool { return storedPrice(&c) == nil }; o.Catalog != nil &&
-		(slices.ContainsFunc(before.Clusters, unpriced) || slices.ContainsFunc(after.Clusters, unpriced)) {
+	if o.Catalog != nil && (NeedsSnapshot(before) || NeedsSnapshot(after)) {
 		price = func(c *tuner.Cluster) *sparktune.Money { return listPrice(o.Catalog, c) }
 		d.Before.Currency, d.After.Currency = o.Catalog.Terms().Currency, o.Catalog.Terms().Currency
-		d.note(sparktune.Info, "repriced", "", "one side holds no prices, so both are priced alike: %s", o.Catalog.Terms())
+		d.note(sparktune.Info, "repriced", "", "the Scala tuner's files hold no prices, so both sides are priced alike: %s", o.Catalog.Terms())
 	}
 	if a, b := d.Before.Currency, d.After.Currency; a != b && a != "" && b != "" {
 		d.note(sparktune.Warning, "currencies-differ", "", "the first is priced in %s and the second in %s, so there is no difference in price", a, b)
 	}
-	for _, p := range slices.Concat(before.Problems, after.Problems) {
-		if p.Code == causeUnreadable && (!hasMetrics(before) || !hasMetrics(after)) {
-			d.Problems = append(d.Problems, p)
+	// A cluster whose files cannot be read was neither added nor removed.
+	unreadable := map[string]bool{}
+	for _, r := range []*tuner.Result{before, after} {
+		for _, p := range r.Problems {
+			if p.Code == causeUnreadable && NeedsSnapshot(r) {
+				d.Problems, unreadable[p.Cluster] = append(d.Problems, p), true
+			}
 		}
 	}
 	total := PriceChange{Before: new(sparktune.Money), After: new(sparktune.Money)}
 	for name, pair := range paired(clustersByName(before), clustersByName(after)) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
+		}
+		if unreadable[name] {
+			continue
 		}
 		c := ClusterDiff{Name: name, Status: Changed, Changes: changesBetween(pair.before, pair.after), Hourly: d.priceChange(price(pair.before), price(pair.after))}
 		if c.Hourly.Before == nil || c.Hourly.After == nil {
@@ -215,7 +221,7 @@ func (d *ClusterDiff) explain(result *tuner.Result, c *tuner.Cluster) {
 		case "kept", "defaults", "fit", "master", "runner-up", "preserved", "boost-holding", "promotion-holding":
 			bears = false
 		case "demand", "choice":
-			bears = newPlan && changed[""]
+			bears = newPlan && changed[""] && !settingsOnly(c)
 		case "boost-workers":
 			bears = changed[""]
 		}
@@ -263,13 +269,13 @@ func clusterSettings(c *tuner.Cluster) []setting {
 		return strings.TrimSpace(fmt.Sprintf("%d × %s %s", g.Count, machine, g.Purchase))
 	}
 	disk := func(g cost.Group) string {
-		if g.Disk.GB == 0 {
+		if g.Disk.GB == 0 || settingsOnly(c) {
 			return ""
 		}
 		return fmt.Sprintf("%d GB %s", g.Disk.GB, g.Disk.Type)
 	}
 	var bounds, timeout string
-	if p := c.Policy; p.Decommission > 0 {
+	if p := c.Policy; p.Decommission > 0 && !settingsOnly(c) {
 		bounds, timeout = fmt.Sprintf("%d to %d", p.Min.Total(), p.Max.Total()), p.Decommission.Duration().String()
 	}
 	return []setting{

@@ -62,12 +62,16 @@ func adopt(ctx context.Context, scala *tuner.Result, s *tuner.Snapshot, o Option
 		return reference{}, err
 	}
 	ref := reference{
-		Result:     &tuner.Result{Format: tuned.Format, Date: s.Date, Strategy: scala.Strategy, Terms: tuned.Terms},
+		Result:     &tuner.Result{Format: tuned.Format, Date: s.Date, Terms: tuned.Terms},
 		unreadable: map[string]bool{},
 		problems:   slices.DeleteFunc(slices.Clone(scala.Problems), func(p sparktune.Problem) bool { return p.Code != causeUnreadable }),
 	}
+	// Without its summary of clusters, the strategy is only the text that was typed, less any topology.
+	if scala.Strategy.Bias != "" {
+		ref.Strategy = scala.Strategy
+	}
 	for i := range ref.problems {
-		ref.problems[i].Severity = sparktune.Warning // the cluster does get a plan
+		ref.problems[i].Message += ", and planned anew"
 	}
 	for _, c := range scala.Clusters {
 		ref.Clusters = append(ref.Clusters, adoptCluster(c, seen[c.Name], s.Date, o))
@@ -89,10 +93,8 @@ func adoptCluster(c tuner.Cluster, seen observation, date tuner.Date, o Options)
 	c.Workload.Cluster, c.Workload.Recipes = c.Name, make([]strategy.Recipe, len(c.Recipes))
 	c.Recipes = slices.SortedFunc(slices.Values(c.Recipes), func(a, b tuner.Recipe) int { return cmp.Compare(a.Name, b.Name) })
 	c.Hourly, _ = cost.Hourly(o.Tuner.Catalog, c.Shape)
+	c.Policy = cost.Policy{} // its files only name one
 	c.Draft = strategy.Draft{Worker: c.Workers.Machine, Buffer: strategy.Default().Buffer}
-	if c.Master.Name != c.Workers.Name {
-		c.PromotedFrom = cmp.Or(c.PromotedFrom, c.Workers.Name)
-	}
 	for i := range c.Recipes {
 		r, load := &c.Recipes[i], &c.Workload.Recipes[i]
 		// The settings may be older than the metrics, and it is the settings that a shrink is measured from.

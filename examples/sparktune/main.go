@@ -35,8 +35,10 @@ type commandLine struct {
 	// Plan a fleet.
 	Tune   tuneCommand   `cmd:"" help:"Plan a fleet for one date, from CSVs or event logs."`
 	Refine refineCommand `cmd:"" help:"Redo a date's heap boosts with another factor."`
+	Auto   autoCommand   `cmd:"" help:"Plan a date from an earlier one, or a chain of dates: keep what fits, carry boosts."`
 
 	// Act on a plan.
+	Diff   diffCommand   `cmd:"" help:"Compare two output folders: settings, prices and reasons."`
 	Export exportCommand `cmd:"" help:"Write a plan as gcloud commands, Terraform, Airflow settings or Spark properties."`
 	Report reportCommand `cmd:"" help:"Write a plan as one self-contained HTML page."`
 

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/autotune"
+	"github.com/sparktune/sparktune/autotune/report"
+	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/tuner"
+	"github.com/sparktune/sparktune/tuner/input"
+	"github.com/sparktune/sparktune/tuner/output"
+)
+
+type diffCommand struct {
+	Args     []string `arg:"" name:"folder" help:"Two output folders, ours or the Scala tuner's, or two dates under --base."`
+	Out      string   `placeholder:"DIR" help:"Also write _diff.json, _diff.md and the Scala tuner's _diff_* files here."`
+	Markdown bool     `help:"Print Markdown for a pull request."`
+	ExitCode bool     `help:"Exit with status 1 if a setting or price differs."`
+	Base     string   `placeholder:"DIR" default:"." help:"The folder that holds outputs/DATE."`
+
+	Machines  string          `group:"Prices of the Scala tuner's folders" placeholder:"FILE" help:"Your own machine table."`
+	Prices    string          `group:"Prices of the Scala tuner's folders" placeholder:"FILE" help:"Your own rates. Default: the base's price file, else list prices."`
+	Region    string          `group:"Prices of the Scala tuner's folders" default:"europe-west3" help:"The region whose list prices apply."`
+	Currency  string          `group:"Prices of the Scala tuner's folders" default:"EUR" help:"EUR or USD."`
+	EURPerUSD sparktune.Money `group:"Prices of the Scala tuner's folders" name:"eur-per-usd" default:"0.86" help:"The exchange rate."`
+}
+
+func (*diffCommand) Help() string {
+	return `The time at which a folder was written plays no part. The Scala tuner's arguments, DATE [DIR_A [DIR_B [OUT]]], also work.
+
+Examples:
+
+    sparktune diff out/dates/2026_03_02 out/dates/2026_03_09
+    sparktune diff 2026_03_02 2026_03_09 --base fleet --markdown --out out/diff`
+}
+
+// exitDiffers is the status of diff and git diff.
+const exitDiffers = 1
+
+func (d *diffCommand) Run(c *console) error {
+	dirs, err := d.folders()
+	if err != nil {
+		return err
+	}
+	if d.Markdown && c.json {
+		return usagef("want one of --markdown and --json; --out writes both")
+	}
+	terms := catalog.Options{Region: d.Region, Currency: sparktune.Currency(d.Currency), EURPerUSD: d.EURPerUSD}
+	machines, problems, err := input.BaseAt(d.Base).LoadCatalog(c.ctx, terms, input.Options{Machines: input.FileAt(d.Machines), Prices: input.FileAt(d.Prices), Logger: c.logger()})
+	if err != nil {
+		return err
+	}
+	var results [2]*tuner.Result
+	var folders [2]report.Folder
+	for i, dir := range dirs {
+		if !isFolder(dir) {
+			return fmt.Errorf("%s: no such folder", dir)
+		}
+		if results[i], err = output.Read(c.ctx, dir, output.ReadOptions{Catalog: machines}); err != nil {
+			return err
+		}
+		folders[i] = report.Folder{Name: dir, FS: os.DirFS(dir)}
+	}
+	diff, err := autotune.Compare(c.ctx, results[0], results[1], autotune.DiffOptions{Catalog: machines})
+	if err != nil {
+		return err
+	}
+	diff.Problems = append(diff.Problems, problems...).Sorted()
+	if d.Out != "" {
+		files, err := report.DiffFiles(c.ctx, diff, folders[0], folders[1])
+		if err == nil {
+			err = output.WriteFiles(c.ctx, d.Out, files, output.FilesOptions{Set: "diff"})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	unread := slices.ContainsFunc(diff.Problems, func(p sparktune.Problem) bool { return p.Code == "reference-invalid" })
+	if d.ExitCode && (len(diff.Clusters) > 0 || unread) {
+		c.exit = exitDiffers
+	}
+	write := report.WriteText
+	if d.Markdown {
+		write = report.WriteMarkdown
+	}
+	// An error in writing comes back when finish flushes.
+	return c.finish(diff, diff.Problems, func(w io.Writer) { _ = write(w, diff) })
+}
+
+// folders works out what the arguments mean, and the Scala tuner's default of --out.
+func (d *diffCommand) folders() (dirs [2]string, err error) {
+	isDate := func(arg string) bool { return dateShaped.MatchString(arg) && !isFolder(arg) }
+	switch args := d.Args; {
+	case len(args) == 2 && (!isDate(args[0]) || dateShaped.MatchString(args[1])):
+		for i, arg := range args {
+			if dirs[i] = arg; isDate(arg) {
+				date, err := tuner.ParseDate(arg)
+				if err != nil {
+					return dirs, err
+				}
+				dirs[i] = outputsOf(d.Base, date)
+			}
+		}
+		return dirs, nil
+	case len(args) > 4 || !dateShaped.MatchString(args[0]):
+		return dirs, usagef("want two output folders, and got %d argument(s)", len(args))
+	}
+	date, err := tuner.ParseDate(d.Args[0])
+	stem := outputsOf(d.Base, date)
+	paths := []string{stem + "_flattened_true", stem + "_flattened_false", stem + "_diff_flattened_true_vs_false"}
+	copy(paths, d.Args[1:])
+	d.Out = cmp.Or(d.Out, paths[2])
+	return [2]string(paths), err
+}
