@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	fastjson "github.com/goccy/go-json"
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/tuner"
@@ -54,7 +55,8 @@ func Encode(w io.Writer, r *tuner.Result) error { return encode(context.Backgrou
 
 func encode(ctx context.Context, w io.Writer, r *tuner.Result) error {
 	var text bytes.Buffer
-	encoder := newEncoder(&text)
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(struct {
 		*tuner.Result
@@ -68,7 +70,9 @@ func encode(ctx context.Context, w io.Writer, r *tuner.Result) error {
 	for batch := range slices.Chunk(r.Clusters, batchClusters) {
 		if err := parallel.Each(ctx, len(batch), func(i int) error {
 			lines[i].Reset()
-			return newEncoder(&lines[i]).Encode(&batch[i])
+			encoder := fastjson.NewEncoder(&lines[i])
+			encoder.SetEscapeHTML(false)
+			return encoder.Encode(&batch[i])
 		}); err != nil {
 			return err
 		}
@@ -86,18 +90,13 @@ func encode(ctx context.Context, w io.Writer, r *tuner.Result) error {
 	return err
 }
 
-func newEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
-}
-
 // Decode reads what [Encode] wrote into an equal result. The JSON may have been laid out anew, and unknown
 // keys are ignored. It returns a [*sparktune.InputError] for a plan that is damaged, contradicts itself, is
 // of a later format, or is too large: over 4 GiB, or over 256 MiB without one cluster a line.
 func Decode(r io.Reader) (*tuner.Result, error) { return decode(context.Background(), r, planLimits()) }
 
 // A planReader takes the clusters that fill a line out of a plan, and leaves the rest to be parsed as a whole.
+// The lines go to the faster decoder. Whatever that refuses goes to the standard one, which says where and why.
 type planReader struct {
 	source   *bufio.Reader
 	limits   limits
@@ -156,7 +155,7 @@ func (p *planReader) takeClusters(ctx context.Context) (err error) {
 		batch, taken := make([]tuner.Cluster, len(ends)-1), make([]bool, len(ends)-1)
 		if err := parallel.Each(ctx, len(batch), func(i int) error {
 			line, more := bytes.CutSuffix(bytes.TrimRight(text[ends[i]:ends[i+1]], "\r\n"), []byte(","))
-			taken[i] = more && json.Unmarshal(line, &batch[i]) == nil
+			taken[i] = more && fastjson.Unmarshal(line, &batch[i]) == nil
 			return nil
 		}); err != nil {
 			return err

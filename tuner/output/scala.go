@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	fastjson "github.com/goccy/go-json"
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/diagnostics"
@@ -163,6 +164,9 @@ func readJSON[T any](files fs.FS, name string) (*T, error) {
 	}
 	if len(text) > maxScalaFileBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxScalaFileBytes>>20)
+	}
+	if value := new(T); fastjson.Unmarshal(text, value) == nil {
+		return value, nil
 	}
 	var value T
 	if err := json.Unmarshal(text, &value); err != nil {
