@@ -216,8 +216,8 @@ func TestHTMLChangesKeepRoomForARise(t *testing.T) {
 	}
 	r.Jobless = []tuner.Jobless{{Name: "idle", Observed: &cost.Bill{Total: one.Times(45)}}, {Name: "unpriced"}}
 	for fleetSaving, want := range map[int64]string{
-		1:  "c $60.00 saved, f $50.00 saved, idle $45.00 not in the total, h $40.00 saved, g $7.00 more",
-		-1: "g $7.00 more, b $2.00 more, c $60.00 saved, f $50.00 saved, idle $45.00 not in the total",
+		1:  "c $60.00 less, f $50.00 less, idle $45.00 not in the total, h $40.00 less, g $7.00 more",
+		-1: "g $7.00 more, b $2.00 more, c $60.00 less, f $50.00 less, idle $45.00 not in the total",
 	} {
 		r.Bills.Saving = new(one.Times(fleetSaving))
 		got := ""

@@ -32,7 +32,7 @@ func (p *page) fleet() pageSection {
 func (p *page) fleetTable() pageTable {
 	t := pageTable{Filter: "cluster, DAG, machine or recipe", Columns: []pageColumn{
 		textColumn("Cluster"), textColumn("Workers today"), textColumn("Workers planned"), numberColumn("Per hour"),
-		numberColumn("Observed"), numberColumn("Planned"), numberColumn("Saving"), textColumn("Notes"),
+		numberColumn("Observed bill"), numberColumn("Planned bill"), numberColumn("Saving"), textColumn("Notes"),
 	}}
 	shape := func(s cost.Shape, seen []tuner.Period) pageCell {
 		_, most := pageSizes(s, seen)

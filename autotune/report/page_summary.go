@@ -221,7 +221,7 @@ func (p *page) changesBySaving() []pageChange {
 		change := p.change(c)
 		change.Amount, change.worth = p.magnitude(*c.Bills.Saving), *c.Bills.Saving
 		if change.worth.Sign() > 0 {
-			change.Unit, change.Tone = "saved", toneGood
+			change.Unit, change.Tone = "less", toneGood
 			gains = append(gains, change)
 		} else {
 			change.Unit, change.Tone = "more", toneBad

@@ -68,7 +68,7 @@ function drawChart({ series, unit = '', limit, dates }, title) {
     const time = times[at];
     const amountOf = (s) => (dates ? s.points.find(([t]) => t === time)?.[1] : s.points.findLast(([t]) => t <= time)?.[1] ?? 0);
     series.forEach((s, i) => { values[i].textContent = spell(at < 0 ? (dates ? s.points.at(-1)[1] : peaks[i]) : amountOf(s)); });
-    if (at < 0) when.textContent = dates ? 'latest' : `peak · from ${spellDay(start)}, UTC`;
+    if (at < 0) when.textContent = dates ? `on ${spellDay(end)}` : `at the peak · UTC, from ${spellDay(start)}`;
     else when.textContent = dates ? spellDay(time) : `from ${spellDay(time)} ${spellClock(time)} UTC`;
     cursor.setAttribute('visibility', at < 0 ? 'hidden' : 'visible');
     if (at >= 0) fill(cursor, { x1: x(time), x2: x(time) }, []);
@@ -96,7 +96,7 @@ function drawChart({ series, unit = '', limit, dates }, title) {
   }
 
   function draw(width) {
-    const [right, room, inset] = [width - 16, Math.max(Math.floor(width / 90), 2), dates ? 24 : 0];
+    const [right, room, inset] = [width - 16, Math.max(Math.floor(width / 70), 2), dates ? 24 : 0];
     x = scale(start, end, left + inset, right - inset);
     const marks = dates ? times.filter((_, i) => i % Math.ceil(times.length / room) === 0) : timeTicks(start, end, room);
     return [

@@ -106,7 +106,6 @@ async function start(root) {
   });
   for (const [name, printing] of [['beforeprint', true], ['afterprint', false]]) {
     addEventListener(name, () => {
-      for (const details of root.querySelectorAll('details')) details.open = printing;
       for (const table of root.querySelectorAll('.scroller')) table.dispatchEvent(new CustomEvent('printing', { detail: printing }));
     });
   }

@@ -9,6 +9,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 
 def execute(root: Path) -> NotebookNode:
@@ -16,7 +17,8 @@ def execute(root: Path) -> NotebookNode:
     notebook: NotebookNode = nbformat.read(folder / "fleet.ipynb", as_version=4)
     nbformat.validate(notebook)
     assert not outputs(notebook), "the notebook is stored with outputs"
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}}).execute()
+    sockets = Config({"KernelManager": {"transport": "ipc", "ip": str(root / "kernel")}})  # files, so that no port is open
+    NotebookClient(notebook, config=sockets, timeout=600, resources={"metadata": {"path": folder}}).execute()
     warnings = [output.text for output in outputs(notebook) if output.get("name") == "stderr"]
     assert not warnings, warnings
     return notebook
