@@ -83,7 +83,10 @@ func (p *page) hourlyChart(observed, planned []tuner.Period, half bool) pageBloc
 
 func pageWorkersChart(c *tuner.Cluster) pageBlock {
 	block := pageTimeChart("Workers", c.Observed, c.Planned, func(_ tuner.Period, size cost.Size) float64 { return float64(size.Total()) })
-	block.Caption = pageJoin(" ", "Primary and secondary together, whatever their type.", block.Caption)
+	block.Caption = pageJoin(" ", "Primary and secondary together.", block.Caption)
+	if c.Current != nil && c.Current.Workers.VCPUs > 0 && c.Current.Workers.VCPUs != c.Workers.VCPUs {
+		block.Caption += fmt.Sprintf(" A planned worker has %d vCPUs, and today's has %d.", c.Workers.VCPUs, c.Current.Workers.VCPUs)
+	}
 	return block
 }
 
