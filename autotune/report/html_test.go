@@ -359,6 +359,38 @@ func TestHTMLHistory(t *testing.T) {
 	}
 }
 
+func TestHTMLWithAnEarlierDateThatHasNoMetrics(t *testing.T) {
+	r, earlier := pageFixture(t, mock.Options{Week: 1}, nil), pageFixture(t, mock.Options{}, nil)
+	for i := range earlier.Clusters { // as a folder of the Scala tuner reads
+		c := &earlier.Clusters[i]
+		c.Draft, c.Workload = strategy.Draft{}, strategy.Workload{Recipes: make([]strategy.Recipe, len(c.Recipes))}
+	}
+	sections := readHTML(t, r, HTMLOptions{Earlier: []*tuner.Result{earlier}}).Sections
+	history := sections[slices.IndexFunc(sections, func(s pageSection) bool { return s.Title == "History" })]
+	wantWords(t, history.Lead, "no trends", "2026_03_02")
+	wantWords(t, blockIn(t, "Plans by date", history).Table.lines(), "2 Mar 2026", "9 Mar 2026")
+	recipes := blockIn(t, "Recipes", readHTML(t, earlier, HTMLOptions{}).details[earlier.Clusters[0].Name]).Table
+	if slices.Contains(recipes.Columns, numberColumn("p95 time")) {
+		t.Errorf("metrics that are not held read as zero:\n%s", recipes.lines())
+	}
+}
+
+func TestHTMLClusterFlags(t *testing.T) {
+	r := pageSample(t, nil)
+	c := &r.Clusters[0]
+	c.Master = cost.Group{Machine: catalog.Machine{Name: "e2-standard-4"}, Count: 1, Disk: catalog.Disk{Type: catalog.PDSSD, GB: 100}}
+	c.Workers = cost.Group{Machine: catalog.Machine{Name: "n2-standard-8"}, Count: 3, Disk: catalog.Disk{Type: catalog.PDBalanced, GB: 2000, LocalSSDs: 2}}
+	c.Secondary = cost.Group{Count: 4, Purchase: catalog.Spot}
+	want := `--region=europe-west3 --image-version=` + r.Image + `
+		--master-machine-type=e2-standard-4 --num-masters=1 --master-boot-disk-type=pd-ssd --master-boot-disk-size=100GB
+		--worker-machine-type=n2-standard-8 --num-workers=3 --worker-boot-disk-type=pd-balanced --worker-boot-disk-size=2000GB
+		--num-worker-local-ssds=2
+		--secondary-worker-type=spot --num-secondary-workers=4 --secondary-worker-boot-disk-type=pd-balanced --secondary-worker-boot-disk-size=1000GB`
+	if diff := cmp.Diff(strings.Fields(want), strings.Split((&page{Result: r}).createFlags(c), " \\\n")); diff != "" {
+		t.Errorf("flags (-want +got):\n%s", diff)
+	}
+}
+
 func TestHTMLRefusals(t *testing.T) {
 	r, earlier := pageFixture(t, mock.Options{Week: 1}, nil), pageFixture(t, mock.Options{}, nil)
 	for name, list := range map[string][]*tuner.Result{"nil": {nil}, "the same date": {r}, "twice": {earlier, earlier}} {

@@ -27,12 +27,9 @@ func (p *page) detail(i int) pageSection {
 	for j, r := range c.Recipes {
 		recipes[j] = pagePart{r.Name, r.Cost}
 	}
-	var grounds []pageNote
-	for _, text := range c.Bills.Missing {
-		grounds = append(grounds, pageNote{Tag: pageTag{"missing", toneWarn}, Text: text})
-	}
+	why := pageReasons(c.Why)
 	for _, text := range c.Bills.Assumptions {
-		grounds = append(grounds, pageNote{Tag: pageTag{"assumed", toneMuted}, Text: text})
+		why = append(why, pageNote{Tag: pageTag{"assumed", toneMuted}, Text: text})
 	}
 	s.add(
 		troubles,
@@ -42,7 +39,7 @@ func (p *page) detail(i int) pageSection {
 		pageBlock{Title: "Bills by line", Half: true, Table: p.billTable(c.Bills)},
 		pageBlock{Title: "Cost by recipe", Half: true, Table: p.shareTable("Recipe", recipes, c.Idle, c.Bills), Caption: idleCaption},
 		pageBlock{Title: "Recipes", Table: pageRecipeTable(c)},
-		pageBlock{Title: "Why this plan", Notes: append(pageReasons(c.Why), grounds...)},
+		pageBlock{Title: "Why this plan", Notes: why},
 		pageBlock{Title: "Spark settings to copy", Choices: pageRecipeChoices(c)},
 		pageBlock{Title: "Cluster settings to copy", Choices: []pageChoice{{Snippets: []pageSnippet{{"Flags for gcloud dataproc clusters create", p.createFlags(c)}}}},
 			Caption: "The planned bill also counts on the autoscaling policy. sparktune export writes both, as a script, Terraform or Airflow."},
@@ -75,7 +72,10 @@ func (p *page) clusterTiles(c *tuner.Cluster) []pageTile {
 	if saving.Tone == toneBad {
 		saving.Label, saving.Value = "Extra cost", p.magnitude(*c.Bills.Saving)
 	}
-	return []pageTile{tile("Observed", p.moneyCell(totals.Observed)), tile("Planned", p.moneyCell(totals.Planned)), saving}
+	if c.Bills.Saving == nil && len(c.Bills.Missing) > 0 {
+		saving.Note = "missing: " + strings.Join(c.Bills.Missing, "; ")
+	}
+	return []pageTile{tile("Observed bill", p.moneyCell(totals.Observed)), tile("Planned bill", p.moneyCell(totals.Planned)), saving}
 }
 
 func (p *page) beforeAndAfter(c *tuner.Cluster) pageTable {

@@ -97,13 +97,14 @@ func pageDateCell(d tuner.Date) pageCell {
 }
 
 func (p *page) datesTable() pageTable {
-	t := pageTable{Columns: []pageColumn{textColumn("Date"), numberColumn("Observed"), numberColumn("Planned"), numberColumn("Saving")}}
+	t := pageTable{Columns: []pageColumn{textColumn("Date"), numberColumn("Plan per hour"), numberColumn("Observed"), numberColumn("Planned"), numberColumn("Saving")}}
 	for _, r := range append(slices.Clip(p.earlier), p.Result) {
 		own, totals, date := page{Result: r}, pageTotals(r.Bills), pageDateCell(r.Date) // it spells money in its own currency
-		date.Sub = pageCount(len(r.Clusters), "cluster") + ", " + r.Strategy.Name
-		t.Rows = append(t.Rows, rowOf(date, own.moneyCell(totals.Observed), own.moneyCell(totals.Planned), own.savingCell(totals)))
+		date.Sub = pageJoin(", ", pageCount(len(r.Clusters), "cluster"), r.Strategy.Name)
+		t.Rows = append(t.Rows, rowOf(date, own.moneyCell(&r.Hourly.Total), own.moneyCell(totals.Observed), own.moneyCell(totals.Planned), own.savingCell(totals)))
 	}
 	t.descend(0)
+	t.dropUnknown()
 	return t
 }
 
@@ -154,6 +155,9 @@ func (p *page) boostTable() pageTable {
 	for _, e := range p.History.Ended {
 		add("ended", e.Cluster, e.Recipe, string(e.Kind), e.Reason)
 	}
+	// What is news comes first.
+	holding := func(r pageRow) int { return slices.Index(r.Groups, string(tuner.Holding)) }
+	slices.SortStableFunc(t.Rows, func(a, b pageRow) int { return holding(a) - holding(b) })
 	return t
 }
 
@@ -178,6 +182,7 @@ func (p *page) clusterHistory(c *tuner.Cluster) []pageBlock {
 	}
 	add(p.Result, c)
 	plans.descend(0)
+	plans.dropUnknown()
 	blocks := []pageBlock{{Title: "Plans by date", Table: plans}}
 	if trend := p.trends[c.Name]; trend != nil {
 		recipes := pageTrendTable("Recipe")

@@ -152,13 +152,13 @@ func (p *page) tightestQuota() (pageTile, bool) {
 }
 
 func (p *page) quota() pageSection {
-	s := pageSection{Title: "Quota", Lead: "What the planned clusters hold at their starting sizes, masters included. A cluster without spans counts as always on."}
-	table := pageBlock{Title: "Pools", Table: pageTable{Columns: []pageColumn{
+	s := pageSection{Title: "Quota", Lead: "What the planned clusters hold at their starting sizes. A cluster without spans counts as always on."}
+	table := pageBlock{Title: "Pools", Caption: "The most in use at one time, masters included.", Table: pageTable{Columns: []pageColumn{
 		textColumn("Pool"), numberColumn("Peak"), numberColumn("At autoscaling maximum"), numberColumn("Limit"), numberColumn("Used"),
 	}}}
 	if p.Accounting == strategy.Summed {
 		table.Table.Columns[1].Title = "Summed"
-		table.Caption = "Summed accounting adds up all clusters as if they ran at once, and leaves out the masters' vCPUs. The charts show use over time."
+		table.Caption = "Summed accounting adds up all clusters as if they ran at once, and leaves out the masters' vCPUs."
 	}
 	var charts []pageBlock
 	ledger := p.ledger()
