@@ -70,6 +70,10 @@ func (c *Cluster) Capacity(ctx context.Context, options CapacityOptions) (*Capac
 			return nil, err
 		}
 		result.Problems = unknownResources(tree, facts.Names)
+		if custom := facts.Names[resource.VCores+1:]; len(custom) > 0 && !tree.Dominant {
+			result.Problems = append(result.Problems, problem.Place{File: tree.File}.Warnf("calculator-ignores-resource",
+				"a ResourceManager that has %s starts only with the DominantResourceCalculator, which this file does not choose", custom[0]))
+		}
 	}
 	view := schedule.NewView(facts)
 	type subject struct {

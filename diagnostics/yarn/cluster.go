@@ -194,6 +194,9 @@ func (c *Cluster) placeApps() {
 			f.UserRunning[app.User]++
 		}
 	}
+	if s.scheduler != nil && f.Tree.Fair {
+		s.scheduler.CountRunnable(f.Apps)
+	}
 }
 
 // checkConfiguration refuses what the ResourceManager refuses whatever its nodes are.
@@ -202,6 +205,10 @@ func (c *Cluster) checkConfiguration() error {
 	var faults sparktune.Problems
 	if !f.Tree.Fair {
 		faults = capacity.Validate(f.Tree, f.Names, nil)
+	}
+	if declared := c.sources.site.Resources; len(declared) > 0 && !f.Tree.Dominant {
+		faults = append(faults, c.sources.properties["yarn.resource-types"].Place.Refusal("BAD_VALUE", "root",
+			"the resource %s is declared, so %sresource-calculator has to be the DominantResourceCalculator", declared[0], queue.Prefix))
 	}
 	standard := resource.Vector{8192, 4}
 	for _, q := range f.Tree.Queues {

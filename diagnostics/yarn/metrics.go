@@ -128,6 +128,17 @@ func (c *Cluster) appDoubts() (problems sparktune.Problems) {
 	if apps == nil {
 		return append(problems, nowhere.Warnf("missing-file", "no file has figures by queue: save /ws/v1/cluster/scheduler or /ws/v1/cluster/apps too"))
 	}
+	var inApps, onNodes int64
+	for _, app := range apps {
+		inApps += app.Allocated[resource.Memory]
+	}
+	for _, n := range c.sources.nodes {
+		onNodes += n.Used[resource.Memory]
+	}
+	if c.sources.nodes != nil && inApps != onNodes {
+		problems = append(problems, nowhere.Warnf("files-disagree",
+			"the applications hold %d MiB and the nodes %d MiB, so root is not the sum of its children: save both replies whole and at the same time", inApps, onNodes))
+	}
 	if c.facts.Tree == nil && slices.ContainsFunc(apps, func(a reply.App) bool { return !strings.HasPrefix(a.Queue, "root.") }) {
 		problems = append(problems, nowhere.Infof("queue-paths-assumed", "applications name their queues without a path, so those are put directly under root: give the scheduler's XML too"))
 	}

@@ -169,16 +169,13 @@ func templates(q *queue.Queue) scope {
 func (r *capacityReader) readQueue(q *queue.Queue, s scope) {
 	r.subject = q.Path
 	flexible := q.Dynamic && !q.Parent.Managed
-	if flexible {
-		q.UserFactor = r.number(-1, s.keys("user-limit-factor")...)
-		q.AMShare = r.number(1, s.keys("maximum-am-resource-percent")...)
+	if flexible && q.Leaf {
+		q.AMShare = r.readAMShare(1, s.keys("maximum-am-resource-percent"))
 	} else {
-		q.UserFactor = r.number(1, s.orGlobal("user-limit-factor")...)
 		q.AMShare = r.readAMShare(0.1, s.orGlobal("maximum-am-resource-percent"))
 	}
-	q.UserPercent = r.number(100, s.orGlobal("minimum-user-limit-percent")...)
+	r.readLeafLimits(q, s, flexible)
 	q.MaxRunning = r.count(queue.NoCap, s.orGlobal("max-parallel-apps")...)
-	q.MaxApps = r.count(-1, s.keys("maximum-applications")...)
 	q.Priority = r.count(0, s.keys("priority")...)
 	q.AllowZeroSum = r.flag(false, s.keys("allow-zero-capacity-sum")...)
 	q.SizeBased = r.flag(false, s.keys("ordering-policy.fair.enable-size-based-weight")...)
@@ -199,6 +196,24 @@ func (r *capacityReader) readQueue(q *queue.Queue, s scope) {
 	for _, label := range labels {
 		q.Partitions[label] = r.readCapacity(q, s, label, flexible)
 	}
+}
+
+func (r *capacityReader) readLeafLimits(q *queue.Queue, s scope, flexible bool) {
+	if !q.Leaf {
+		for _, setting := range []string{"user-limit-factor", "minimum-user-limit-percent", "maximum-applications", "maximum-am-resource-percent"} {
+			if key, p, set := r.properties.Get(s[0] + "." + setting); set {
+				r.problems = append(r.problems, p.Place.Warnf("setting-not-inherited", "%s has no effect: it counts only on a leaf, and children do not inherit it", key))
+			}
+		}
+		return
+	}
+	if flexible {
+		q.UserFactor = r.number(-1, s.keys("user-limit-factor")...)
+	} else {
+		q.UserFactor = r.number(1, s.orGlobal("user-limit-factor")...)
+	}
+	q.UserPercent = r.number(100, s.orGlobal("minimum-user-limit-percent")...)
+	q.MaxApps = r.count(-1, s.keys("maximum-applications")...)
 }
 
 func (r *capacityReader) readCapacity(q *queue.Queue, s scope, label string, flexible bool) *queue.Capacity {

@@ -168,14 +168,20 @@ func (r *fairReader) readQueue(q *queue.Queue) {
 	}
 }
 
-func (r *fairReader) amounts(allowPercent bool, keys ...string) queue.Amounts {
+func (r *fairReader) amounts(maximum bool, keys ...string) queue.Amounts {
 	key, p, set := r.properties.Get(keys...)
 	if !set {
 		return nil
 	}
 	amounts, ok := parseFairAmounts(p.Value)
-	if !ok || !allowPercent && strings.Contains(p.Value, "%") {
+	if !ok || !maximum && strings.Contains(p.Value, "%") {
 		r.refuse("BAD_VALUE", key, p, `a form such as "4096 mb, 4 vcores" or "memory-mb=4096, vcores=4"; only a maximum may be a percentage`)
+	}
+	// Hadoop means a resource that is left out to be unlimited, but for vcores the number overflows.
+	if _, given := amounts.Of(resource.VCoresName); ok && maximum && !given && !strings.Contains(p.Value, "%") {
+		amounts = append(amounts, queue.Amount{Name: resource.VCoresName})
+		r.problems = append(r.problems, p.Place.Warnf("misleading-spelling",
+			"%s is %q: without vcores, Hadoop 3.4 allows the queue only those of its minResources", key, strings.TrimSpace(p.Value)))
 	}
 	return amounts
 }

@@ -15,6 +15,8 @@ const (
 	digits    = "0123456789."
 	letters   = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	maxWeight = 10000
+
+	wantNoWeight = "a percentage or an amount, since a maximum cannot be a weight"
 )
 
 // What Hadoop's legacy parser and its vector parser take for a list of resources.
@@ -76,7 +78,7 @@ func (s *spelled) read() queue.Spelling {
 	}
 	for _, a := range result.Vector {
 		if s.maximum && !s.legacy && a.Kind == queue.Weight {
-			s.refuse("WEIGHT_AS_MAX", "a percentage or an amount, since a maximum cannot be a weight")
+			s.refuse("WEIGHT_AS_MAX", wantNoWeight)
 		}
 	}
 	return result
@@ -84,8 +86,10 @@ func (s *spelled) read() queue.Spelling {
 
 func (s *spelled) readWeight() float32 {
 	weight, ok := parseFloat(s.text[:strings.Index(s.text, "w")])
-	if s.maximum {
-		s.refuse("WEIGHT_AS_MAX", "a percentage or an amount, since a maximum cannot be a weight")
+	if s.maximum && s.labelled {
+		s.surprise(true, "a maximum cannot be a weight, and under a label Hadoop ignores it")
+	} else if s.maximum {
+		s.refuse("WEIGHT_AS_MAX", wantNoWeight)
 	} else if !ok || weight > maxWeight || weight < 0 && weight != -1 {
 		s.refuse("BAD_VALUE", "a weight from 0w to 10000w")
 	}

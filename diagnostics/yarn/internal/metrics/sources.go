@@ -57,6 +57,9 @@ func FromBeans(beans []reply.Bean) (t Table, partitioned bool) {
 		fair, partitioned = fair || b.Fair, partitioned || b.Partitioned
 	}
 	for _, b := range beans {
+		if fair && b.Partitioned { // the Fair Scheduler has no partitions, and these beans miss part of its containers
+			continue
+		}
 		key := Key{b.Label, b.Queue, b.User}
 		if b.Queue == "" {
 			key.Queue = "root"

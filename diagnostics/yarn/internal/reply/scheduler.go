@@ -188,9 +188,10 @@ func (r *reader) capacityShares(s *Scheduler, q *queue.Queue, status *Status, v 
 		if u.MaxFraction == 0 { // maxCapacity prints 100 for 0
 			c.Max = queue.PercentSpelling(0)
 		}
-		if least := r.resources(e, "configuredMinResource"); least[resource.Memory] > 0 && q.Parent != nil && str(v, "isAbsoluteResource") != "false" {
+		if least := r.resources(e, "configuredMinResource"); least[resource.Memory] > 0 && q.Parent != nil {
 			c.Min = queue.AbsoluteSpelling(queue.AmountsOf(least, *r.names))
-			if most := r.resources(e, "configuredMaxResource"); most[resource.Memory] > 0 {
+			c.Min.Bracketed = str(v, "isAbsoluteResource") != "false" // with capacity vectors, other partitions may differ
+			if most := r.resources(e, "configuredMaxResource"); most[resource.Memory] > 0 && c.Min.Bracketed {
 				c.Max = queue.AbsoluteSpelling(queue.AmountsOf(most, *r.names))
 			}
 		}
@@ -271,64 +272,5 @@ func (s *Scheduler) sumChildren(q *queue.Queue, usage bool) {
 		if usage {
 			u.HasReserved, u.HasPending = detailed, detailed
 		}
-	}
-}
-
-func (r *reader) fairQueue(s *Scheduler, parent *queue.Queue, v *fastjson.Value) {
-	name := str(v, "queueName")
-	q, status := r.addQueue(s, parent, name[strings.LastIndex(name, ".")+1:], v)
-	if q == nil {
-		return
-	}
-	u := status.on("")
-	u.Min, u.Max, u.Effective = r.resources(v, "minResources"), r.resources(v, "maxResources"), true
-	u.Used, u.Reserved, u.FairShare = r.resources(v, "usedResources"), r.resources(v, "reservedResources"), r.resources(v, "fairResources")
-	u.AMUsed, u.AMLimit = r.resources(v, "amUsedResources"), r.resources(v, "amMaxResources")
-	u.HasReserved = has(v, "reservedResources") || status.Containers != nil && status.Containers.Reserved == 0
-	u.HasPending = status.Containers != nil && status.Containers.Pending == 0
-	if !has(v, "maxResources") {
-		u.Max = s.Totals[""]
-	}
-	if has(v, "demandResources") {
-		u.Demand = new(r.resources(v, "demandResources"))
-		// Demand stops at the maximum, and then no longer tells what is pending.
-		if capped := u.Demand[resource.Memory] >= u.Max[resource.Memory] || u.Demand[resource.VCores] >= u.Max[resource.VCores]; !capped && !u.HasPending {
-			u.Pending, u.HasPending = u.Demand.Minus(u.Used), true
-		}
-	}
-	q.Policy = queue.Policy(strings.ToLower(cmp.Or(str(v, "schedulingPolicy"), "fair")))
-	q.Min, q.Max = queue.AmountsOf(u.Min, *r.names), queue.AmountsOf(u.Max, *r.names)
-	q.Weight, q.AMShare, q.MaxRunning = 1, 0.5, r.count(v, "maxApps", queue.NoCap)
-	if u.FairShare[resource.Memory] > 0 && u.AMLimit[resource.Memory] > 0 {
-		q.AMShare = min(float32(u.AMLimit[resource.Memory])/float32(u.FairShare[resource.Memory]), 1)
-	}
-	if largest := r.resources(v, "maxContainerAllocation"); !largest.Zero() {
-		q.Allocation = queue.AmountsOf(largest, *r.names)
-	}
-
-	var children []*fastjson.Value
-	for _, child := range members(v, "childQueues") {
-		if has(child, "queueName") { // before 2.8
-			children = append(children, child)
-		}
-		children = append(children, members(child, "queue")...)
-	}
-	q.Leaf = len(children) == 0 && parent != nil
-	if q.Leaf { // here numActiveApps counts the runnable ones, whether or not their master has started
-		status.Runnable = max(r.count(v, "numActiveApps", 0), 0)
-		status.Active, status.Apps = status.Runnable, status.Runnable+max(r.count(v, "numPendingApps", 0), 0)
-		return
-	}
-	for _, child := range children {
-		r.fairQueue(s, q, child)
-	}
-	if r.err != nil {
-		return
-	}
-	s.sumChildren(q, false)
-	u.Pending, u.HasPending = resource.Vector{}, true
-	for _, child := range q.Children {
-		below := s.Status[child.Path].on("")
-		u.Pending, u.HasPending = u.Pending.Plus(below.Pending), u.HasPending && below.HasPending
 	}
 }

@@ -13,8 +13,10 @@ import (
 
 // submissionRules reject an application outright.
 func submissionRules() []rule {
-	return []rule{{(*site).isOpen, (*site).explainStopped}, {(*site).acceptsApps, (*site).explainMaxApps}}
+	return []rule{stoppedRule(), {(*site).acceptsApps, (*site).explainMaxApps}}
 }
+
+func stoppedRule() rule { return rule{(*site).isOpen, (*site).explainStopped} }
 
 // partitionRules keep a queue from a partition, whatever it asks for.
 func partitionRules() []rule {

@@ -178,7 +178,13 @@ func (s *site) explainUserLimit(wanted ask) Reason {
 	return reason.remedied(settings, "ask for less")
 }
 
-func (s *site) free() resource.Vector { return s.calc.Total.Minus(s.path[0].used) }
+// free returns what the partition has left. The Capacity Scheduler hands out only whole steps of the total.
+func (s *site) free() resource.Vector {
+	if s.Tree.Fair {
+		return s.calc.Total.Minus(s.path[0].used)
+	}
+	return s.calc.Total.Down(s.Minimum).Minus(s.path[0].used)
+}
 
 // places returns how many containers of a size the partition has room for, node by node where the nodes are known.
 func (s *site) places(size resource.Vector, enough int) int {
@@ -207,7 +213,7 @@ func (s *site) explainNoRoom(a ask) Reason {
 	}
 	reason := because(ClusterFull, "%s has %s free of %s; with %s the need is %s",
 		partition, s.spell(s.free()), s.spell(s.calc.Total), s.spellAsk(a, "container"), s.spell(a.total()))
-	missing := "add nodes with " + s.spell(a.total().Minus(s.free()))
+	missing := "add nodes with at least " + s.spell(a.total().Minus(s.free()).AtLeast(a.size))
 	guarantee, preemption := own.Min, "yarn.resourcemanager.scheduler.monitor.enable"
 	if s.Tree.Fair {
 		guarantee, preemption = guarantee.AtLeast(s.fairShare(s.leaf)), "yarn.scheduler.fair.preemption"

@@ -110,8 +110,10 @@ func (d *leafDiagnosis) run() []Reason {
 			d.examinePending(status, label, pending)
 		}
 	}
-	if status.Apps > 0 || d.leaf.Stopped {
+	if status.Apps > 0 {
 		d.reasons = append(d.reasons, d.at("", "").refusals(submissionRules(), ask{count: 1})...)
+	} else if d.leaf.Stopped {
+		d.reasons = append(d.reasons, d.at("", "").refusals([]rule{stoppedRule()}, ask{})...)
 	}
 	return d.reasons
 }
@@ -142,6 +144,9 @@ func (d *leafDiagnosis) examineApps(status *reply.Status) {
 func (d *leafDiagnosis) phases(status *reply.Status, order []*Standing) []reply.Phase {
 	phases, newestFirst := make([]reply.Phase, len(order)), make([]int, len(order))
 	capped, limited := status.Apps-status.Runnable, status.Runnable-status.Active
+	if d.Tree.Fair { // its masters are tested as they are placed
+		limited = 0
+	}
 	for i, s := range order {
 		switch phases[i], newestFirst[i] = s.App.Phase, i; s.App.Phase {
 		case reply.Capped:
@@ -265,7 +270,7 @@ func (d *leafDiagnosis) examineCounts(status *reply.Status) {
 	for _, u := range waiting {
 		s := d.at(label, u.Name)
 		if a := (ask{d.typicalMaster(s), 1}); s.hasNodes(a) {
-			d.examineMaster(s, a, true, true)
+			d.examineMaster(s, a, !d.Tree.Fair, true) // the Fair Scheduler's may as well wait for room
 		} else {
 			d.reasons = append(d.reasons, s.locate(s.explainNoNodes(a)))
 		}
@@ -278,6 +283,15 @@ func (d *leafDiagnosis) examinePending(status *reply.Status, label string, pendi
 	if c := status.Containers; c != nil && c.Pending > 0 && label == "" {
 		size = pending.Over(c.Pending).AtLeast(d.Minimum)
 		guessed = c.Pending > 1 || !d.usage(d.leaf, label).HasPending
+	} else if s := d.at(label, ""); d.Sized(label) && s.belowMaxima(ask{size, 1}) && s.hasRoom(ask{size, 1}) {
+		// Containers are counted only on the default partition. Had they been small they would have been granted, so try what is left.
+		room := s.free()
+		for _, l := range s.path {
+			room = room.AtMost(l.Max.Minus(l.used))
+		}
+		if larger := room[resource.Memory] + d.Minimum[resource.Memory]; larger <= min(pending[resource.Memory], s.largest()[resource.Memory]) {
+			size[resource.Memory] = larger
+		}
 	}
 	asking := slices.DeleteFunc(slices.Clone(status.Users), func(u reply.User) bool { return !u.Asking })
 	if len(asking) == 0 {
@@ -288,11 +302,13 @@ func (d *leafDiagnosis) examinePending(status *reply.Status, label string, pendi
 		d.examineAsk(d.at(label, u.Name), "", size, guessed)
 	}
 	// Only the user limit differs between users, so any other reason is given once.
+	// What is pending includes the masters of applications that are held back, whose reason has been given.
+	explained := before > 0 && status.Apps > status.Active
 	seen := map[string]bool{}
 	own := slices.DeleteFunc(d.reasons[before:], func(r Reason) bool {
 		repeated := seen[r.Message]
 		seen[r.Message] = true
-		return repeated
+		return repeated || explained && r.Code == NotLimited
 	})
 	for i := range own {
 		if own[i].Code != UserLimit {
@@ -340,7 +356,9 @@ func (d *leafDiagnosis) unhindered(s *site, app string, size resource.Vector) Re
 		d.next[s.label] = app
 	}
 	remedy := "none needed: it is served at a coming heartbeat, once any edited settings are loaded with yarn rmadmin -refreshQueues; if it still waits, look at its locality and placement constraints"
-	if s.rooms == nil {
+	if status := d.status(d.leaf); d.Tree.Fair && d.Apps == nil && status.Apps > status.Active {
+		remedy = saveApps + ": the scheduler reply does not show whether an application waits at its user's maxRunningApps"
+	} else if s.rooms == nil {
 		remedy = "save /ws/v1/cluster/nodes too, which shows whether the container fits a node"
 	}
 	return s.locate(reason.remedied(nil, remedy))
