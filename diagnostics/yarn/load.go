@@ -224,11 +224,12 @@ func (s *sources) chooseScheduler() error {
 	listed, hasCapacity := s.properties[config.RootQueuesKey]
 	class, named := s.properties["yarn.resourcemanager.scheduler.class"]
 	fair := strings.Contains(class.Value, "FairScheduler")
-	if s.scheduler != nil {
+	switch {
+	case s.scheduler != nil:
 		fair = s.scheduler.Tree.Fair
-	} else if !hasCapacity || s.allocations == nil {
+	case !hasCapacity || s.allocations == nil:
 		return nil
-	} else if !named {
+	case !named:
 		return listed.Place.Errorf("conflicting-files", "this and %s configure different schedulers: give one of them, or yarn-site.xml too", s.allocations.File)
 	}
 	if fair && hasCapacity {

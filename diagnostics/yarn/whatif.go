@@ -124,6 +124,10 @@ func (c *Cluster) WhatIf(ctx context.Context, request Request, options WhatIfOpt
 	if len(outcome.Further) > 0 {
 		outcome.Limit, outcome.Further = &outcome.Further[0], outcome.Further[1:]
 	}
+	if s := c.sources; !options.Idle && s.scheduler == nil && (s.nodes != nil || s.apps != nil || s.beans != nil) {
+		outcome.Problems = append(outcome.Problems, problem.Place{}.Warnf("idle-cluster-assumed",
+			"no file says what the queues hold, so they are taken to be empty: save /ws/v1/cluster/scheduler too"))
+	}
 	if !known {
 		outcome.Problems = append(outcome.Problems, problem.Place{}.Warnf("maximum-allocation-unknown",
 			"container sizes are not checked, because no file has the maximum allocation (8192 MiB and 4 vcores by default): give yarn-site.xml, or save /conf"))

@@ -85,12 +85,14 @@ func (s *spelled) read() queue.Spelling {
 }
 
 func (s *spelled) readWeight() float32 {
-	weight, ok := parseFloat(s.text[:strings.Index(s.text, "w")])
-	if s.maximum && s.labelled {
+	number, _, _ := strings.Cut(s.text, "w")
+	weight, ok := parseFloat(number)
+	switch {
+	case s.maximum && s.labelled:
 		s.surprise(true, "a maximum cannot be a weight, and under a label Hadoop ignores it")
-	} else if s.maximum {
+	case s.maximum:
 		s.refuse("WEIGHT_AS_MAX", wantNoWeight)
-	} else if !ok || weight > maxWeight || weight < 0 && weight != -1 {
+	case !ok || weight > maxWeight || weight < 0 && weight != -1:
 		s.refuse("BAD_VALUE", "a weight from 0w to 10000w")
 	}
 	return weight

@@ -98,15 +98,16 @@ func (d *Document) parse(text []byte) (*element, error) {
 		switch token := token.(type) {
 		case xml.StartElement:
 			e, parent := &element{name: token.Name.Local, attrs: token.Attr, line: line}, open[len(open)-1]
-			if len(open) > maxNesting {
+			switch {
+			case len(open) > maxNesting:
 				return nil, place.Errorf("too-large", "elements nest deeper than the limit of %d queue levels allows", queue.MaxDepth)
-			} else if parent == top && len(top.children) > 0 {
+			case parent == top && len(top.children) > 0:
 				return nil, place.Errorf("bad-xml", "<%s> follows the end of the root element", e.name)
-			} else if parent == top {
+			case parent == top:
 				if err := checkRoot(place, e.name); err != nil {
 					return nil, err
 				}
-			} else if e.name == "include" {
+			case e.name == "include":
 				d.Problems = append(d.Problems, place.Warnf("include-not-read",
 					"the include of %q is not followed: its settings count only if that file is given too", e.attr("href")))
 			}

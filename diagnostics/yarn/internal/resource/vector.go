@@ -16,8 +16,10 @@ const Unlimited = 1 << 44
 
 // The positions in a [Vector], and YARN's names, of the two resources that every cluster has.
 const (
-	Memory, MemoryName = 0, "memory-mb"
-	VCores, VCoresName = 1, "vcores"
+	Memory     = 0
+	VCores     = 1
+	MemoryName = "memory-mb"
+	VCoresName = "vcores"
 )
 
 // A Vector holds an amount of each resource, in the order of a [Names]. Memory is in MiB.
