@@ -12,8 +12,10 @@ import (
 type damper struct{ noise float64 }
 
 const (
-	risePastPlan  = 6   // over the one reading that the settings were made for
+	risePastOne   = 6   // over a single reading, such as the one that the settings were made for
 	risePastUsual = 5   // over the mean of several dates
+	seconded      = 2   // of a mean that rises with its p95
+	unseconded    = 7   // of a p95 that rises without it
 	lastingRise   = 3   // over the planned reading, on several dates in a row
 	lastingFall   = 5   // under it, likewise
 	slowdown      = 3.5 // in deviations of the difference from the usual duration
@@ -27,11 +29,6 @@ func (d damper) above(value, base, margin float64) bool { return value > base*(1
 
 func (d damper) farBelow(value, base float64) bool {
 	return base > 0 && value <= base*(1-lastingFall*d.noise)
-}
-
-// jumped reports whether value is too far above the level to be noise.
-func (d damper) jumped(value float64, l tuner.Level) bool {
-	return d.above(value, l.Mean, slowdown*math.Sqrt(1+1/float64(max(l.Dates, 1))))
 }
 
 // follow adds a reading to the level, which starts again after a jump either way.
@@ -50,12 +47,26 @@ func usualDuration(h tuner.RecipeHistory, own float64) tuner.Level {
 
 // slower reports whether a recipe's runs take longer than noise explains.
 func (d damper) slower(t RecipeTrend, h tuner.RecipeHistory) bool {
-	return t.Trend == Degraded && t.Confidence >= leastConfidence && t.Percent(P95Duration) > 10 && t.Reference[P95Duration] > 0 &&
-		d.jumped(t.Current[P95Duration], usualDuration(h, t.Reference[P95Duration]))
+	if t.Confidence < leastConfidence || t.Percent(P95Duration) <= 10 || t.Reference[P95Duration] == 0 {
+		return false
+	}
+	p95, usual := t.Current[P95Duration], usualDuration(h, t.Reference[P95Duration])
+	return d.above(p95, usual.Mean, slowdown*math.Sqrt(1+1/float64(max(usual.Dates, 1)))) &&
+		(d.above(t.Current[AvgDuration], t.Reference[AvgDuration], seconded) || d.above(p95, usual.Mean, unseconded))
+}
+
+// busier reports whether a recipe's p95 of cores has risen more than noise explains. One date is a poor
+// measure of what is usual, so the mean executors must then bear a modest rise out.
+func (d damper) busier(t RecipeTrend, cores float64, usual tuner.Level) bool {
+	if usual.Dates > 1 {
+		return d.above(cores, usual.Mean, risePastUsual)
+	}
+	return d.above(cores, usual.Mean, unseconded) ||
+		d.above(cores, usual.Mean, risePastOne) && d.above(t.Current[AvgExecutors], t.Reference[AvgExecutors], seconded)
 }
 
 // moreCapped reports whether more of a recipe's runs reach their cap than noise explains.
 func (d damper) moreCapped(t RecipeTrend) bool {
 	return t.Trend == Degraded && t.Confidence >= leastConfidence && t.Current[CapFraction]-t.Reference[CapFraction] >= leastCapRise &&
-		d.above(t.Current[CapFraction], t.Reference[CapFraction], risePastPlan)
+		d.above(t.Current[CapFraction], t.Reference[CapFraction], risePastOne)
 }

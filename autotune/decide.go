@@ -88,7 +88,8 @@ func (s *step) observe(c *cluster, r *recipe) (causes []strategy.Reason) {
 	if fewer || leaner {
 		h.Low = then.Low + 1
 	}
-	jumped := s.above(cores, min(h.PlannedCores, usual.Mean), risePastPlan) || usual.Dates > 1 && s.above(cores, usual.Mean, risePastUsual)
+	trend := trendOf(name, valuesOf(r.priorLoad.Metrics), valuesOf(r.load.Metrics))
+	jumped := s.busier(trend, cores, usual) || s.above(cores-each, h.PlannedCores, risePastOne)
 	switch {
 	case cores > granted && jumped || h.High >= s.QuietDates:
 		causes = append(causes, reason(causeGrew, name, "its runs peak at %.4g executors, and its settings give %.4g", cores/each, granted/each))
@@ -97,8 +98,6 @@ func (s *step) observe(c *cluster, r *recipe) (causes []strategy.Reason) {
 	case h.Low >= s.QuietDates:
 		causes = append(causes, reason(causeShrank, name, "for %d dates its logs have shown far less need of heap than the %s a core that it was planned for", h.Low, h.PlannedHeap))
 	}
-
-	trend := trendOf(name, valuesOf(r.priorLoad.Metrics), valuesOf(r.load.Metrics))
 	if r.slower = s.slower(trend, then); r.slower {
 		causes = append(causes, reason(causeSlower, name, "%s", durationChange(trend)))
 	} else if s.moreCapped(trend) {

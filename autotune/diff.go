@@ -216,16 +216,16 @@ func (d *ClusterDiff) explain(result *tuner.Result, c *tuner.Cluster) {
 	}
 	newPlan := c.History.Action != tuner.Keep && c.History.Action != tuner.Preserve
 	for i, why := range c.Why {
-		bears := changed[why.Recipe]
+		bears := changed[why.Recipe] || i == 0 && newPlan && c.History.Action != ""
 		switch why.Code {
-		case "kept", "defaults", "fit", "master", "runner-up", "preserved", "boost-holding", "promotion-holding":
+		case "kept", "same-plan", "defaults", "fit", "master", "runner-up":
 			bears = false
 		case "demand", "choice":
-			bears = newPlan && changed[""] && !settingsOnly(c)
+			bears = newPlan && (changed[""] || changed[why.Recipe]) && !settingsOnly(c)
 		case "boost-workers":
 			bears = changed[""]
 		}
-		if bears || i == 0 && newPlan && c.History.Action != "" {
+		if bears {
 			d.Why = append(d.Why, why)
 		}
 	}

@@ -124,17 +124,21 @@ func (t *trial) judgePlan() {
 			"it was planned anew for runs at their cap: %s, and their share went from %.2f to %.2f", price, trend.Reference[CapFraction], trend.Current[CapFraction])
 	case outgrown:
 		t.add(tuner.PlanChange, "", false, "it was planned anew (%s): %s, and demand has outgrown that plan", change.Cause, price)
-	case len(t.slowed) > 0:
+	case len(t.slowed) > 0 && (change.Cause == causeShrank || change.Cause == causeAsked):
 		t.add(tuner.PlanChange, t.slowed[0], false, "it was planned anew (%s): %s, but %s", change.Cause, price, durationChange(t.trends[t.slowed[0]]))
 	default:
 		helped := cheaper || change.Cause != causeShrank || change.Recipe != ""
-		t.add(tuner.PlanChange, "", helped, "it was planned anew (%s): %s, it holds the demand, and no recipe got slower", change.Cause, price)
+		t.add(tuner.PlanChange, "", helped, "it was planned anew (%s): %s, and it holds the demand", change.Cause, price)
 	}
 }
 
 func durationChange(t RecipeTrend) string {
 	spell := func(ms float64) time.Duration {
-		return sparktune.Millis(min(ms, 1e12)).Duration().Round(time.Second / 10)
+		length := sparktune.Millis(min(ms, 1e12)).Duration()
+		if length < time.Minute {
+			return length
+		}
+		return length.Round(time.Second)
 	}
-	return fmt.Sprintf("its p95 duration went from %s to %s (%+.0f%%)", spell(t.Reference[P95Duration]), spell(t.Current[P95Duration]), t.Percent(P95Duration))
+	return fmt.Sprintf("its p95 duration went from %s to %s (%+.1f%%)", spell(t.Reference[P95Duration]), spell(t.Current[P95Duration]), t.Percent(P95Duration))
 }
