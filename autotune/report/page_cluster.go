@@ -42,7 +42,7 @@ func (p *page) detail(i int) pageSection {
 		pageBlock{Title: "Why this plan", Notes: why},
 		pageBlock{Title: "Spark settings to copy", Choices: pageRecipeChoices(c)},
 		pageBlock{Title: "Cluster settings to copy", Choices: []pageChoice{{Snippets: []pageSnippet{{"Flags for gcloud dataproc clusters create", p.createFlags(c)}}}},
-			Caption: "The planned bill also counts on the autoscaling policy. sparktune export writes both, as a script, Terraform or Airflow."},
+			Caption: "These are the machines only. The plan also counts on its autoscaling policy and YARN settings: sparktune export writes it all."},
 	)
 	s.add(p.clusterHistory(c)...)
 	return s

@@ -17,6 +17,7 @@ function report(name, base, dates, ...flags) {
   return { plan: JSON.parse(plans.at(-1)), file, url: pathToFileURL(file).href };
 }
 
-const launch = () => chromium.launch({ executablePath: CHROMIUM });
+// Text without colour fringes looks right at any scale, and makes a smaller screenshot.
+const launch = () => chromium.launch({ executablePath: CHROMIUM, args: ['--disable-lcd-text'] });
 
 module.exports = { launch, report, sample, sparktune, work };
