@@ -43,8 +43,8 @@ type Options struct {
 // Load reads files of the kinds that the package overview lists. It returns a [*sparktune.InputError] for a file
 // that it cannot read, and for a configuration that the ResourceManager would refuse.
 //
-// The limits are 256 MiB a reply, 64 MiB an XML file, 50,000 queues, 32 levels, 256 partitions and
-// 8 kinds of resource. XML entities and includes are never fetched.
+// The limits are 256 MiB a reply, 64 MiB an XML file, 50,000 queues, 32 levels, 256 partitions, a million
+// queues times partitions, and 8 kinds of resource. XML entities and includes are never fetched.
 func Load(ctx context.Context, files []File, options Options) (*Cluster, error) {
 	type content struct {
 		name string

@@ -73,8 +73,11 @@ func TestFilesThatCannotBeUsedNameTheCause(t *testing.T) {
 	for path := "root.q"; len(deep) < 40; path += ".q" {
 		deep = append(deep, path+".queues=q")
 	}
+	var labels []string
 	for i := range wide {
-		wide[i] = fmt.Sprint("q", i)
+		if wide[i] = fmt.Sprint("q", i); i < 200 {
+			labels = append(labels, fmt.Sprintf("root.accessible-node-labels.l%d.capacity=100", i))
+		}
 	}
 	for _, c := range []struct {
 		code   sparktune.Code
@@ -97,6 +100,7 @@ func TestFilesThatCannotBeUsedNameTheCause(t *testing.T) {
 		{"bad-queue-name", "listed twice", []string{xmlOf("root.queues=a,a")}},
 		{"too-large", "32 levels", []string{xmlOf(deep...)}},
 		{"too-large", "50000 queues", []string{xmlOf("root.queues=" + strings.Join(wide, ","))}},
+		{"too-large", "multiplied", []string{xmlOf(append(labels, "root.queues="+strings.Join(wide[:5000], ","), vectors)...)}},
 		{"too-large", "nests deeper", []string{strings.Repeat(`{"a":`, 400) + "1" + strings.Repeat("}", 400)}},
 	} {
 		_, err := tryLoad(t, nil, c.texts...)

@@ -2,7 +2,9 @@ package yarn_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sparktune/sparktune/diagnostics/yarn"
@@ -72,6 +74,18 @@ func TestBeansCanBeReadBack(t *testing.T) {
 	dump := must(json.Marshal(map[string][]yarn.Bean{"beans": first.Beans()}))(t)
 	if got, want := must(json.Marshal(metricsOf(t, string(dump))))(t), must(json.Marshal(first))(t); string(got) != string(want) {
 		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
+
+func TestAPartitionsOwnBeanWinsOverQueueMetrics(t *testing.T) {
+	bean := func(name string, allocated int) string {
+		return fmt.Sprintf(`{"name":"Hadoop:service=ResourceManager,name=%s,q0=root","AllocatedMB":%d}`, name, allocated)
+	}
+	beans := []string{bean("QueueMetrics", 3072), bean("PartitionQueueMetrics,partition=", 1024), bean("PartitionQueueMetrics,partition=x", 2048)}
+	for range 2 {
+		slices.Reverse(beans)
+		m := metricsOf(t, `{"beans":[`+strings.Join(beans, ",")+`]}`)
+		wantAmount(t, "all partitions", metric(t, m, allPartitions, "root", "").Allocated, size(3072, 0))
 	}
 }
 

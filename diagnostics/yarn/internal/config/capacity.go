@@ -311,15 +311,19 @@ func (r *capacityReader) readAccess(q *queue.Queue, s scope) {
 		return
 	}
 	q.Access = q.Parent.Access
-	if key, p, set := r.properties.Get(s.keys("accessible-node-labels")...); set {
+	key, p, set := r.properties.Get(s.keys("accessible-node-labels")...)
+	if set {
 		if q.Access = splitList(p.Value); slices.Contains(q.Access, "*") {
 			q.Access = []string{"*"}
+		} else if len(q.Access) > queue.MaxPartitions {
+			r.refuse("BAD_VALUE", key, p, "at most "+strconv.Itoa(queue.MaxPartitions)+" labels, which is this tool's limit")
+			q.Access = nil
 		}
 		if slices.ContainsFunc(q.Access, func(label string) bool { return !q.Parent.Reaches(label) }) {
 			r.refuse("LABEL_NOT_IN_PARENT", key, p, "only labels of its parent, which has "+strconv.Quote(strings.Join(q.Parent.Access, ",")))
 		}
 	}
-	if !slices.ContainsFunc(q.Parent.Access, func(label string) bool { return !slices.Contains(q.Access, label) }) {
+	if !set || !slices.ContainsFunc(q.Parent.Access, func(label string) bool { return !slices.Contains(q.Access, label) }) {
 		q.DefaultLabel = r.text(q.Parent.DefaultLabel, s.keys("default-node-label-expression")...)
 	}
 }

@@ -56,6 +56,7 @@ func FromBeans(beans []reply.Bean) (t Table, partitioned bool) {
 	for _, b := range beans {
 		fair, partitioned = fair || b.Fair, partitioned || b.Partitioned
 	}
+	exact := map[Key]bool{} // rows from a bean that names both the partition and the queue
 	for _, b := range beans {
 		if fair && b.Partitioned { // the Fair Scheduler has no partitions, and these beans miss part of its containers
 			continue
@@ -66,7 +67,8 @@ func FromBeans(beans []reply.Bean) (t Table, partitioned bool) {
 		} else if !b.Partitioned {
 			t.Apps[key] = Apps{b.AppsRunning, b.AppsPending}
 		}
-		if _, taken := t.Rows[key]; !taken || !b.Partitioned || b.Label != "" && b.Queue != "" {
+		if _, taken := t.Rows[key]; !taken || b.Partitioned && !exact[key] {
+			exact[key] = b.Partitioned && b.Queue != ""
 			available := known(!fair || key.Queue == "root" && b.User == "", b.Available)
 			t.Rows[key] = Row{&b.Allocated, &b.Pending, &b.Reserved, available, &b.Containers}
 		}

@@ -15,6 +15,7 @@ const (
 	MaxDepth      = 32
 	MaxQueues     = 50_000
 	MaxPartitions = 256
+	MaxShares     = 1_000_000 // queues times partitions
 )
 
 // NoCap is a count of applications that is not limited.

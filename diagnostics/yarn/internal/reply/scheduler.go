@@ -237,6 +237,7 @@ func (r *reader) capacityLeaf(s *Scheduler, status *Status, v *fastjson.Value) {
 	for _, u := range members(v, "users", "user") {
 		own := &Status{Partitions: map[string]*Usage{}}
 		r.usages(own, u, "resources")
+		s.Tree.Dominant = s.Tree.Dominant || r.resources(u, "userResourceLimit")[resource.VCores] > 1
 		inactive := max(r.count(u, "numPendingApplications", 0), 0)
 		status.Users = append(status.Users, User{
 			Name: str(u, "username"), Partitions: own.Partitions, Weight: float32(r.number(u, "userWeight", 1)),
