@@ -3,6 +3,8 @@ package output_test
 import (
 	"bytes"
 	"encoding/json"
+	"regexp"
+	"slices"
 	"testing"
 	"testing/fstest"
 	"unicode/utf8"
@@ -75,4 +77,37 @@ func FuzzScalaFolder(f *testing.F) {
 		}
 		usable(t, r, machines)
 	})
+}
+
+// Random bytes seldom keep a plan valid JSON, so this spoils each of its values in turn.
+func TestEachValueOfAPlanSpoiled(t *testing.T) {
+	machines, err := catalog.New(catalog.Options{Machines: []catalog.Machine{{Name: "e2-highcpu-32", Family: "e2", VCPUs: 32, Memory: 32 << 10}}})
+	check(t, err)
+	r := hourResult(t, nil)
+	r.Problems, r.Quotas, r.Clusters[0].Why = nil, nil, nil
+	text := encoded(t, r)
+	accepted, tried := 0, 0
+	for _, key := range regexp.MustCompile(`": ?`).FindAllIndex(text, -1) {
+		var value json.RawMessage
+		if json.NewDecoder(bytes.NewReader(text[key[1]:])).Decode(&value) != nil {
+			continue
+		}
+		others := map[byte][]string{'"': {`""`}, '[': {"[]", "[null]"}, '{': {}}[value[0]]
+		if others == nil {
+			others = []string{"-1", "9223372036854775807"}
+		}
+		for _, other := range append(others, "null") {
+			spoiled := slices.Concat(text[:key[1]], []byte(other), text[key[1]+len(value):])
+			tried++
+			if r, err := output.Decode(bytes.NewReader(spoiled)); err != nil {
+				refused(t, err)
+			} else {
+				accepted++
+				usable(t, r, machines)
+			}
+		}
+	}
+	if accepted == 0 || accepted == tried {
+		t.Errorf("%d of %d were accepted", accepted, tried)
+	}
 }
