@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	fastjson "github.com/goccy/go-json"
 	"github.com/sparktune/sparktune"
@@ -214,6 +215,18 @@ func describe(text []byte, err error) (line int, cause string) {
 			return lineAt(mistyped.Offset), "it is a JSON " + mistyped.Value + ", not an object"
 		}
 		return lineAt(mistyped.Offset), fmt.Sprintf("%s cannot be a JSON %.60s", mistyped.Field, mistyped.Value)
+	}
+	lineOf := func(value string) int {
+		if at := bytes.Index(text, []byte(`"`+value+`"`)); at >= 0 && value != "" {
+			return lineAt(int64(at) + 1)
+		}
+		return 0
+	}
+	if badTime, ok := errors.AsType[*time.ParseError](err); ok {
+		return lineOf(badTime.Value), fmt.Sprintf("%.60q is not a time such as 2026-03-14T08:00:00Z", badTime.Value)
+	}
+	if badAmount, ok := errors.AsType[*sparktune.OptionError](err); ok {
+		return lineOf(badAmount.Value), fmt.Sprintf("%.60q is not an amount of %s", badAmount.Value, badAmount.Want)
 	}
 	return 0, fmt.Sprintf("%.200s", err)
 }
