@@ -17,7 +17,6 @@ function report(name, base, dates, ...flags) {
   return { plan: JSON.parse(plans.at(-1)), file, url: pathToFileURL(file).href };
 }
 
-// Text without colour fringes looks right at any scale, and makes a smaller screenshot.
-const launch = () => chromium.launch({ executablePath: CHROMIUM, args: ['--disable-lcd-text'] });
+const launch = () => chromium.launch({ executablePath: CHROMIUM });
 
 module.exports = { launch, report, sample, sparktune, work };
