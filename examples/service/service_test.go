@@ -16,12 +16,14 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/diagnostics/yarn"
 	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/input"
 	"github.com/sparktune/sparktune/tuner/output"
@@ -137,6 +139,14 @@ func TestParametersAndPricesApply(t *testing.T) {
 	}
 }
 
+func TestAFileThatWasNotReadIsPointedOut(t *testing.T) {
+	got := wantPlan(t, post(t.Context(), start(t), "/tune", strings.NewReader(form(upload{"file", metricsName, metrics}, upload{"file", "ooms.csv", "a,b\n"}))))
+	ignored := slices.DeleteFunc(got.Problems, func(p sparktune.Problem) bool { return p.Code != "file-ignored" })
+	if len(ignored) != 1 || ignored[0].File != "ooms.csv" {
+		t.Errorf("got %v, want one warning on ooms.csv", ignored)
+	}
+}
+
 func TestEventLogsAloneArePlanned(t *testing.T) {
 	got := wantPlan(t, post(t.Context(), start(t), "/tune", strings.NewReader(form(uploadsOf(t, "log", "../sample/eventlogs/*")...))))
 	if !got.Clusters[0].Workload.Recipes[0].Logged {
@@ -161,7 +171,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		words        string
 	}{
 		{"/tune?strategy=best", form(good), 400, "optimal"},
-		{"/tune?stratgey=optimal", form(good), 400, `"stratgey"`},
+		{"/tune?strategies=optimal", form(good), 400, `"strategies"`},
 		{"/tune?region=a&region=b", form(good), 400, "at most one"},
 		{"/tune?region=%zz", form(good), 400, "escape"},
 		{"/tune?region=mars", form(good), 400, "europe-west3"},
@@ -257,4 +267,34 @@ func getDryRun(t *testing.T, s *service, rest string) *httptest.ResponseRecorder
 	reply := httptest.NewRecorder()
 	s.routes().ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/ws/v1/cluster/schedule/dryrun/"+rest, nil))
 	return reply
+}
+
+func TestDryRunOfTheSampleCluster(t *testing.T) {
+	files, _ := filepath.Glob("../sample/yarn/*")
+	s := start(t, files...)
+	answer := func(rest string) (got yarn.DryRun) {
+		reply := getDryRun(t, s, rest)
+		if err := json.Unmarshal(reply.Body.Bytes(), &got); err != nil || reply.Code != http.StatusOK {
+			t.Fatalf("%s: got %d %.300s", rest, reply.Code, reply.Body)
+		}
+		return got
+	}
+	var waits []string
+	for _, child := range answer("root").Children {
+		for _, reason := range child.Reasons {
+			waits = append(waits, child.Queue+" "+string(reason.Code))
+		}
+	}
+	if want := []string{"root.ml cluster-full", "root.etl am-limit", "root.default user-limit"}; !slices.Equal(waits, want) {
+		t.Errorf("got %q, want %q", waits, want)
+	}
+	if leaf := answer("etl"); leaf.Parent != "root.etl" || leaf.Children[0].Application == "" {
+		t.Errorf("a leaf gives %v under %s, want its applications", leaf.Children, leaf.Parent)
+	}
+	if got := answer("root?partition=gpu").Partition; got != "gpu" {
+		t.Errorf("answered for the partition %q", got)
+	}
+	wantRefusal(t, getDryRun(t, s, "root.nope"), http.StatusNotFound, "root.etl")
+	wantRefusal(t, getDryRun(t, s, "root?partition=tpu"), http.StatusBadRequest, "gpu")
+	wantRefusal(t, getDryRun(t, start(t), "root"), http.StatusNotFound, "without YARN's files")
 }

@@ -41,10 +41,11 @@ func (s *service) tune(w io.Writer, r *http.Request) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	files, logs, err := readUpload(r)
+	tables, logs, err := readUpload(r)
 	if err != nil {
 		return err
 	}
+	files := &watchedFolder{files: tables}
 
 	// The library's account of each file would drown the service's log, so it gets no logger.
 	terms := catalog.Options{Region: query.Get("region"), Currency: sparktune.Currency(query.Get("currency"))}
@@ -63,7 +64,7 @@ func (s *service) tune(w io.Writer, r *http.Request) error {
 			return err
 		}
 	}
-	snapshot.Problems = slices.Concat(snapshot.Problems, priceProblems, logProblems)
+	snapshot.Problems = slices.Concat(snapshot.Problems, priceProblems, logProblems, files.unread())
 	result, err := tuner.Tune(ctx, snapshot, tuner.Options{Strategy: chosen, Catalog: machines, Now: now})
 	if err != nil {
 		return err

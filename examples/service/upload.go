@@ -7,7 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"sync"
 	"testing/fstest"
+
+	"github.com/sparktune/sparktune"
 )
 
 const maxFiles = 1000
@@ -48,6 +51,28 @@ func readUpload(r *http.Request) (files, logs fstest.MapFS, err error) {
 		}
 		folder[name] = &fstest.MapFile{Data: data}
 	}
+}
+
+// A watchedFolder remembers what was opened. The library passes over files that it does not know, as
+// is right for a folder, but whoever uploads a file expects it to count.
+type watchedFolder struct {
+	files  fstest.MapFS
+	opened sync.Map
+}
+
+func (f *watchedFolder) Open(name string) (fs.File, error) {
+	f.opened.Store(name, true)
+	return f.files.Open(name)
+}
+
+func (f *watchedFolder) unread() (warnings sparktune.Problems) {
+	for name := range f.files {
+		if _, read := f.opened.Load(name); !read {
+			warnings = append(warnings, sparktune.Problem{Severity: sparktune.Warning, Code: "file-ignored", File: name,
+				Message: "it was not read: tables are known by their names, and event logs go in the field log"})
+		}
+	}
+	return warnings.Sorted()
 }
 
 func badUpload(format string, args ...any) error {
