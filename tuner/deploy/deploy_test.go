@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
@@ -43,6 +44,15 @@ func TestGolden(t *testing.T) {
 		}
 		if diff := cmp.Diff(string(want), got.String()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", golden, diff)
+		}
+	}
+}
+
+func TestTerraformIsFormatted(t *testing.T) {
+	for _, r := range []*tuner.Result{mixedFleet(), result(cluster("Left_Out", small, "orders"))} {
+		got := render(t, r, deploy.Options{Format: deploy.Terraform, MaxIdle: time.Hour}).Files[0].Data
+		if diff := cmp.Diff(string(hclwrite.Format(got)), string(got)); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
 		}
 	}
 }

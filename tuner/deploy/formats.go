@@ -3,6 +3,7 @@ package deploy
 import (
 	"bytes"
 	"embed"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,8 +11,6 @@ import (
 	"sync"
 	"text/template"
 	"time"
-
-	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/internal/exact"
@@ -31,11 +30,8 @@ func gcloudFiles(f *fleet) ([]sparktune.File, error) {
 }
 
 func terraformFiles(f *fleet) ([]sparktune.File, error) {
-	files, err := draw([]page{{"sparktune.tf", "sparktune.tf.tmpl", f}})
-	for i := range files {
-		files[i].Data = hclwrite.Format(files[i].Data)
-	}
-	return files, err
+	// The template is laid out as terraform fmt would, since hclwrite.Format is slow on a large fleet.
+	return draw([]page{{"sparktune.tf", "sparktune.tf.tmpl", f}})
 }
 
 func airflowFiles(f *fleet) ([]sparktune.File, error) {
@@ -79,7 +75,7 @@ func (f *fleet) recipePages(folder, extension, template string) (pages []page) {
 var parsedTemplates = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
 		"comment": comment, "line": oneLine, "sh": shellString, "py": pythonString, "yaml": pythonString, "hcl": hclString,
-		"property": propertyValue, "note": note, "pairs": pairs, "factor": factor, "seconds": seconds,
+		"property": propertyValue, "note": note, "pairs": pairs, "assignments": assignments, "factor": factor, "seconds": seconds,
 		"idle":            func(d time.Duration) int64 { return seconds(sparktune.Millis(d.Milliseconds())) },
 		"projectTemplate": func() string { return "{{ var.value." + projectVariable + " }}" },
 	}).ParseFS(templateFiles, "templates/*")
@@ -108,6 +104,19 @@ func pairs(properties map[string]string) string {
 		items = append(items, key+"="+properties[key])
 	}
 	return strings.Join(items, ",")
+}
+
+// assignments spells properties as the lines of an HCL object, with their equals signs aligned.
+func assignments(properties map[string]string) []string {
+	keys, width := slices.Sorted(maps.Keys(properties)), 0
+	for _, key := range keys {
+		width = max(width, len(key)+len(`""`))
+	}
+	lines := make([]string, len(keys))
+	for i, key := range keys {
+		lines[i] = fmt.Sprintf("%-*s = %s", width, hclString(key), hclString(properties[key]))
+	}
+	return lines
 }
 
 // factor avoids an exponent, which YAML 1.1 would read as text.
