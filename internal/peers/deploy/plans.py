@@ -45,6 +45,7 @@ def unusual(out: Path) -> Json:
     spot["policy"]["min"]["secondary"], spot["policy"]["max"]["secondary"] = 1, 7
     spot["policy"]["scale_up_factor"] = 0.05
     spot["recipes"] += [spot["recipes"][0] | {"name": name} for name in [*AWKWARD, "</script>", "a\nb\u2028c\x1b"]]
+    spot["recipes"].sort(key=lambda recipe: recipe["name"])
     spot["workload"]["recipes"] = [spot["workload"]["recipes"][0] | {"name": r["name"]} for r in spot["recipes"]]
     spot["recipes"][1]["spark"] = spot["recipes"][1]["spark"] | {"spark.executor.extraJavaOptions": AWKWARD_VALUE}
 
