@@ -22,12 +22,13 @@ import (
 //
 // Quotas are not checked: an overrun is a warning, never a smaller cluster.
 func (r Request) Check(p Plan) error {
+	if !slices.EqualFunc(r.Workload.Recipes, p.Recipes, func(a Recipe, b RecipePlan) bool { return a.Name == b.Name }) {
+		return misfit("recipes", "", "the plan must have the workload's %d recipes, in its order", len(r.Workload.Recipes))
+	}
+	r.Workload = r.Workload.withDriversOnWorkers(func(i int) sparktune.MiB { return p.Recipes[i].DriverHeap })
 	w, node, workers := r.Workload, r.Workload.Node(p.Workers.Machine), p.Size().Total()
 	if err := r.checkShape(p); err != nil {
 		return err
-	}
-	if !slices.EqualFunc(w.Recipes, p.Recipes, func(a Recipe, b RecipePlan) bool { return a.Name == b.Name }) {
-		return misfit("recipes", "", "the plan must have the workload's %d recipes, in its order", len(w.Recipes))
 	}
 	runs, drivers := make([]batch, len(w.Recipes)), make([]driver, len(w.Recipes))
 	for i, settings := range p.Recipes {
@@ -130,6 +131,9 @@ func (r Request) checkExecutor(recipe Recipe, e catalog.Executor, worker catalog
 		return misfit("queue-allocation-limit", recipe.Name, "in its queue, %s; raise the queue's maximum-allocation", limit.Explain(e))
 	}
 	node := r.Workload.Node(worker)
+	if am := recipe.ApplicationMaster; am.Cores > 0 && node.Holds(am) == 0 {
+		return misfit("application-master-too-large", recipe.Name, "for its application master on %s, %s", worker.Name, node.Explain(am))
+	}
 	if node.Holds(e) > 0 {
 		return nil
 	}

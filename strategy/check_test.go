@@ -135,6 +135,22 @@ func TestAnApplicationMasterTakesRoom(t *testing.T) {
 	}
 }
 
+func TestADriverInClusterModeTakesRoomOnTheWorkersOnly(t *testing.T) {
+	inCluster := recipe("r", 8)
+	inCluster.ClusterMode, inCluster.DriverNeed, inCluster.DriverFactor = true, 16*gib, 1.5
+	r := request(1, inCluster)
+	d := draft(r, "n2-standard-16", 8, 8*gib)
+	d.Master, _ = r.Catalog.Machine("n2-standard-4")
+	plan := build(t, r, d)
+	if plan.Workers.Count != 6 || plan.Master.Machine != d.Master || plan.Recipes[0].DriverHeap != 24*gib {
+		t.Errorf("got %+v and a driver of %s; want room for 8 executors and for 3 that it keeps out", plan.Shape, plan.Recipes[0].DriverHeap)
+	}
+	plan.Recipes[0].DriverHeap = 60 * gib
+	if misfit, ok := errors.AsType[*strategy.FitError](r.Check(plan)); !ok || misfit.Limit != "application-master-too-large" {
+		t.Errorf("a driver that fits no worker gives %v", misfit)
+	}
+}
+
 func TestSpotWorkersAloneScale(t *testing.T) {
 	r := request(1, recipe("r", 10))
 	d := draft(r, "n2-standard-8", 8, 8*gib)

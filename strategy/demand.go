@@ -18,6 +18,7 @@ type Demand struct {
 
 // Demand returns what the workload needs under the draft's executors and buffer.
 func (r Request) Demand(d Draft) Demand {
+	r.Workload = r.Workload.under(d)
 	unboosted, final := r.Workload.batches(d)
 	return Demand{r.Workload.layout(unboosted, 1+d.Buffer), r.Workload.layout(final, 1)}
 }
@@ -55,6 +56,8 @@ type layout struct {
 	together [][]batch // measured overlaps
 	distinct []batch   // under the distinct rule, every recipe
 	jobs     int
+	// The application masters are counted in the batches, but each must also fit a node whole.
+	masters []catalog.Executor
 }
 
 func (w Workload) layout(runs []batch, scale float64) layout {
@@ -65,6 +68,9 @@ func (w Workload) layout(runs []batch, scale float64) layout {
 	}
 	for i, run := range runs {
 		run.count += float64(w.Recipes[i].displaced(run.executor))
+		if am := w.Recipes[i].ApplicationMaster; am.Cores > 0 && !slices.Contains(l.masters, am) {
+			l.masters = append(l.masters, am)
+		}
 		if w.Rule == Distinct {
 			l.distinct = append(l.distinct, batch{run.executor, run.count * scale})
 		}
@@ -94,8 +100,8 @@ func (l layout) workers(n catalog.Node) float64 {
 	for _, b := range l.alone {
 		need = max(need, b.workers(n))
 	}
-	if math.IsInf(need, 1) {
-		return need
+	if math.IsInf(need, 1) || slices.ContainsFunc(l.masters, func(am catalog.Executor) bool { return n.Holds(am) == 0 }) {
+		return math.Inf(1)
 	}
 	for _, mix := range l.together {
 		need = max(need, float64(pack(n, mix)))

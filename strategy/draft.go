@@ -70,6 +70,7 @@ func (d Draft) assumedCores(r Recipe) int { return cmp.Or(d.Executor.Cores, d.of
 // demand, a master that hosts the drivers, each recipe's settings, an autoscaling policy and the reasons.
 // It returns a [*FitError] if the draft's worker cannot work.
 func (r Request) Build(d Draft) (Plan, error) {
+	r.Workload = r.Workload.under(d)
 	w, node := r.Workload, r.Workload.Node(d.Worker)
 	if !(d.Buffer >= 0 && d.Buffer <= 100 && d.SpotShare >= 0 && d.SpotShare <= 1) {
 		return Plan{}, fmt.Errorf("draft has buffer %v and spot share %v: want 0 to 100 and 0 to 1", d.Buffer, d.SpotShare)

@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -88,6 +89,10 @@ func (w Workload) drivers(base, master catalog.Machine, draft Draft) []driver {
 	drivers := make([]driver, len(w.Recipes))
 	for i, r := range w.Recipes {
 		least := max(draft.DriverHeap, draft.Recipes[r.Name].DriverHeap)
+		if r.ClusterMode {
+			drivers[i] = r.driverOnWorker(least)
+			continue
+		}
 		d := driver{heap: max(r.DriverNeed, least)}
 		if r.DriverFactor > 1 {
 			if d.unboosted = r.DriverNeed; d.unboosted == 0 {
@@ -95,7 +100,7 @@ func (w Workload) drivers(base, master catalog.Machine, draft Draft) []driver {
 			}
 			d.heap = max(least, boosted(d.unboosted, r.DriverFactor))
 		}
-		if least == 0 && !r.ClusterMode && d.heap <= master.DefaultDriverHeap() {
+		if least == 0 && d.heap <= master.DefaultDriverHeap() {
 			d.heap = 0
 		}
 		drivers[i] = d
@@ -111,6 +116,38 @@ func (w Workload) drivers(base, master catalog.Machine, draft Draft) []driver {
 		return spelled
 	}
 	return drivers
+}
+
+// driverOnWorker is the driver of a recipe in cluster mode. It is always set, since its default would follow the master.
+func (r Recipe) driverOnWorker(least sparktune.MiB) driver {
+	d := driver{heap: cmp.Or(r.DriverNeed, max(r.ApplicationMaster.Heap, sparktune.GiB))}
+	if r.DriverFactor > 1 {
+		d.unboosted = d.heap
+	}
+	d.heap = max(least, boosted(d.heap, r.DriverFactor))
+	return d
+}
+
+// under returns the workload with room on the workers for the drivers that the draft puts there.
+func (w Workload) under(d Draft) Workload {
+	return w.withDriversOnWorkers(func(i int) sparktune.MiB { return w.Recipes[i].driverOnWorker(d.DriverHeap).heap })
+}
+
+// withDriversOnWorkers enlarges the application master of each recipe in cluster mode to hold its driver's heap.
+func (w Workload) withDriversOnWorkers(heap func(recipe int) sparktune.MiB) Workload {
+	if !slices.ContainsFunc(w.Recipes, func(r Recipe) bool { return r.ClusterMode }) {
+		return w
+	}
+	w.Recipes = slices.Clone(w.Recipes)
+	for i, r := range w.Recipes {
+		if r.ClusterMode {
+			am := &w.Recipes[i].ApplicationMaster
+			// The heap of an unknown driver is read from here, so it is pinned before the container grows.
+			w.Recipes[i].DriverNeed = cmp.Or(r.DriverNeed, max(am.Heap, sparktune.GiB))
+			am.Cores, am.Heap = max(am.Cores, 1), max(am.Heap, heap(i))
+		}
+	}
+	return w
 }
 
 func (w Workload) hosts(master catalog.Machine, drivers []driver) bool {

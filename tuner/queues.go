@@ -73,6 +73,9 @@ func (c *clusterCase) limitCounts(ctx context.Context, cluster *Cluster) error {
 			because("%s: queue %s grants containers of at most %d MiB and %d vcores (maximum-allocation), so executors have %d cores",
 				yarn.ContainerTooLarge, r.Queue, min(limit.Memory, cluster.Node.Memory), min(limit.VCores, cluster.Node.VCores), r.Executor.Cores)
 		}
+		if load.ClusterMode {
+			load.ApplicationMaster.Heap = max(load.ApplicationMaster.Heap, r.DriverHeap)
+		}
 		request := yarn.Request{Executor: container(r.Executor), Executors: max(r.Max, r.Instances)}
 		alone, err := c.whatIf(ctx, load, request, cluster.Node, cluster.Size().Total())
 		if err != nil {

@@ -76,7 +76,13 @@ func loggedRecipe(name string, runs []diagnostics.Run) strategy.Recipe {
 	// Elsewhere a client-mode run has an application master, but on Dataproc it will not.
 	if latest := runs[len(runs)-1]; latest.ApplicationMaster.Memory > 1 && (latest.Dataproc || latest.DeployMode == diagnostics.ClusterMode) {
 		r.ClusterMode = latest.DeployMode == diagnostics.ClusterMode
-		r.ApplicationMaster = catalog.Executor{Cores: max(latest.ApplicationMaster.Cores, 1), Heap: latest.ApplicationMaster.Memory - 1, Overhead: 1}
+		am := latest.ApplicationMaster
+		heap := min(cmp.Or(latest.DriverHeap, am.Memory), am.Memory-1)
+		r.ApplicationMaster = catalog.Executor{Cores: max(am.Cores, 1), Heap: heap}
+		// Spark's default overhead is left unset, so that it grows with the heap.
+		if r.ApplicationMaster.Container() < am.Memory || !r.ClusterMode {
+			r.ApplicationMaster.Overhead = am.Memory - heap
+		}
 	}
 	anyFinished := slices.ContainsFunc(runs, func(run diagnostics.Run) bool { return run.Completed })
 	var peaks, means, durations, capped []float64

@@ -9,7 +9,6 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/diagnostics"
-	"github.com/sparktune/sparktune/internal/exact"
 	"github.com/sparktune/sparktune/strategy"
 )
 
@@ -90,11 +89,6 @@ func (c *clusterCase) size(r *strategy.Recipe, today Setup, remedy diagnostics.R
 		r.DriverNeed = remedy.DriverHeap
 	}
 	r.HeapFactor, r.DriverFactor = factorIf(remedy.BoostExecutor, factor), factorIf(remedy.BoostDriver, factor)
-	if r.ClusterMode {
-		// Room for the largest heap that a built-in strategy may give this driver.
-		heap := max(r.DriverNeed, 4*sparktune.GiB).GiB() * max(r.DriverFactor, 1)
-		r.ApplicationMaster = catalog.Executor{Cores: max(r.ApplicationMaster.Cores, 1), Heap: sparktune.MiB(exact.Ceil(heap)) * sparktune.GiB}
-	}
 }
 
 // recount restates executor counts for executors of other cores.

@@ -117,10 +117,7 @@ func (m *market) noWorkers(c *cluster) error {
 	if _, err := c.request.Build(c.sizer.draftFor(nearest.Machine)); err != nil {
 		return err
 	}
-	if workers := c.sizer.workers(nearest.Machine); workers == unfit {
-		return &strategy.FitError{Limit: "executor-too-large", Detail: fmt.Sprintf(
-			"an application master of %d MiB exceeds YARN's %d MiB on %s", c.sizer.applicationMaster, c.request.Workload.Node(nearest.Machine).Memory, nearest.Name)}
-	} else if workers > m.mostWorkers() {
+	if workers := c.sizer.workers(nearest.Machine); workers > m.mostWorkers() {
 		return &strategy.FitError{Limit: "max-workers", Nearest: fmt.Sprintf("%d × %s", workers, nearest.Name),
 			Detail: fmt.Sprintf("at most %d workers are allowed, and they do not hold the demand", m.mostWorkers())}
 	}

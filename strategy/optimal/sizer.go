@@ -5,21 +5,19 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/strategy"
 )
 
 // A sizer says how many workers of a type hold one cluster's demand, choosing the executors of its logged recipes.
 type sizer struct {
-	request           strategy.Request
-	options           Options
-	draft             strategy.Draft // with each logged recipe in its first shape
-	demand            strategy.Demand
-	logged            []*loggedRecipe
-	bufferless        bool          // the limit on workers leaves no room for the whole buffer
-	applicationMaster sparktune.MiB // the largest, which one worker must hold
-	fitted            map[catalog.Node]fitting
+	request    strategy.Request
+	options    Options
+	draft      strategy.Draft // with each logged recipe in its first shape
+	demand     strategy.Demand
+	logged     []*loggedRecipe
+	bufferless bool // the limit on workers leaves no room for the whole buffer
+	fitted     map[catalog.Node]fitting
 }
 
 // A fitting is a shape for each logged recipe, and the workers that it takes.
@@ -30,19 +28,7 @@ type fitting struct {
 
 func newSizer(r strategy.Request, o Options) *sizer {
 	s := &sizer{request: r, options: o, draft: o.draft()}
-	if slices.ContainsFunc(r.Workload.Recipes, func(recipe strategy.Recipe) bool { return recipe.ClusterMode }) {
-		// Such a driver runs on a worker, which must have room for the heap that is set here.
-		s.request.Workload.Recipes = slices.Clone(r.Workload.Recipes)
-		for i, recipe := range r.Workload.Recipes {
-			if recipe.ClusterMode && recipe.ApplicationMaster.Heap < s.draft.DriverHeap {
-				s.request.Workload.Recipes[i].ApplicationMaster = catalog.Executor{Cores: max(recipe.ApplicationMaster.Cores, 1), Heap: s.draft.DriverHeap}
-			}
-		}
-	}
 	for _, recipe := range s.request.Workload.Recipes {
-		if recipe.ApplicationMaster.Cores > 0 {
-			s.applicationMaster = max(s.applicationMaster, recipe.ApplicationMaster.Container())
-		}
 		if recipe.Logged && recipe.Need.Cores > 0 {
 			s.logged = append(s.logged, newLoggedRecipe(recipe, o))
 		}
@@ -113,9 +99,6 @@ func (s *sizer) sizings(shapes []int) map[string]strategy.Sizing {
 // workers returns the fewest of that machine that hold the demand, or unfit.
 func (s *sizer) workers(m catalog.Machine) int {
 	node := s.request.Workload.Node(m)
-	if node.Memory < s.applicationMaster {
-		return unfit
-	}
 	if len(s.logged) == 0 {
 		return workersFor(s.demand, node)
 	}
