@@ -362,14 +362,17 @@ func TestAnyStrategysPlanIsKeptAsItIs(t *testing.T) {
 
 func TestRefineBuildsOnAnEvolvedResult(t *testing.T) {
 	h := newHistory(t, autotune.Options{})
-	h.failing(true, row("a", "r", 4), row("b", "r", 9))
-	s := &tuner.Snapshot{Metrics: []tuner.RecipeMetrics{row("a", "r", 4)}, OOMs: []diagnostics.OOM{h.oom("a", "r", true)}}
+	rows, answered := []tuner.RecipeMetrics{row("a", "r", 4), row("a", "old", 2), row("b", "r", 9)}, h.oom("a", "old", true)
+	h.nextWith([]diagnostics.OOM{h.oom("a", "r", true), answered}, nil, rows...)
+	s := &tuner.Snapshot{Metrics: rows[:2], OOMs: []diagnostics.OOM{h.oom("a", "r", true), answered}}
 	h.store(s)
 	refined, err := tuner.Refine(t.Context(), s, h.last, tuner.Options{HeapBoostFactor: 2})
 	if err != nil {
 		t.Fatal(err)
 	}
-	h.last = refined
+	if h.last = refined; h.recipe("a", "old").Executor.Heap != 12*sparktune.GiB {
+		t.Errorf("a failure that was answered last week gave %s", h.recipe("a", "old").Executor)
+	}
 	if r := h.recipe("a", "r"); r.Executor.Heap != 24*sparktune.GiB || r.HeapBoost.Factor != 3 || h.recipe("b", "r").History.LastSeen != week(0) {
 		t.Errorf("%+v", r)
 	}

@@ -31,7 +31,7 @@ func Refine(ctx context.Context, s *Snapshot, earlier *Result, o Options) (*Resu
 	}
 	for _, c := range fleet.active {
 		if before, ok := kept.clusters[c.name]; ok {
-			c.reboost(before, o.HeapBoostFactor)
+			c.reboost(before, earlier.Date, o.HeapBoostFactor)
 		}
 	}
 	if len(kept.clusters) > 0 {
@@ -106,7 +106,7 @@ func (k keptPlans) restore(s *Snapshot) *Snapshot {
 }
 
 // reboost takes the earlier workload, with the factor on every heap that ran out.
-func (c *clusterCase) reboost(before *Cluster, factor float64) {
+func (c *clusterCase) reboost(before *Cluster, date Date, factor float64) {
 	// Findings from logs stand even if the logs were not given again.
 	if len(c.evidence.Runs) == 0 && slices.ContainsFunc(before.Workload.Recipes, func(r strategy.Recipe) bool { return r.Logged }) {
 		c.signals = before.Signals
@@ -114,9 +114,17 @@ func (c *clusterCase) reboost(before *Cluster, factor float64) {
 	c.workload = before.Workload
 	c.workload.Recipes = slices.Clone(before.Workload.Recipes)
 	remedies := remediesByRecipe(c.signals)
+	// On an evolved date, an error may be one that an earlier boost answered, and a boost may answer an earlier date's error.
+	ranOut := func(signalled bool, boost *Boost) bool {
+		if before.History.Action == "" || boost == nil {
+			return signalled
+		}
+		return boost.Since == date
+	}
 	for i := range c.workload.Recipes {
-		r := &c.workload.Recipes[i]
-		r.HeapFactor, r.DriverFactor = factorIf(remedies[r.Name].BoostExecutor, factor), factorIf(remedies[r.Name].BoostDriver, factor)
+		r, then := &c.workload.Recipes[i], &before.Recipes[i]
+		r.HeapFactor = factorIf(ranOut(remedies[r.Name].BoostExecutor, then.HeapBoost), factor)
+		r.DriverFactor = factorIf(ranOut(remedies[r.Name].BoostDriver, then.DriverBoost), factor)
 		if queue := before.Recipes[i].Queue; queue != "" {
 			c.queues[r.Name] = queue
 		}
