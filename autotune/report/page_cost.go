@@ -87,10 +87,10 @@ func (p *page) shareTable(heading string, parts []pagePart, idle tuner.Amounts, 
 	return p.partsTable(heading, parts, []pagePart{{"Idle", idle}}, b)
 }
 
-// partsTable lists the parts, then the rest and the total, which stay at the foot.
+// partsTable lists the parts, then the rest and the total, which stay at the foot without bars: they would dwarf the parts.
 func (p *page) partsTable(heading string, parts, rest []pagePart, b tuner.Bills) pageTable {
 	largest := 0.0
-	for _, part := range slices.Concat(parts, rest) {
+	for _, part := range parts {
 		for _, amount := range []*sparktune.Money{part.Observed, part.Planned} {
 			if amount != nil {
 				largest = max(largest, amount.Float64())
@@ -106,10 +106,9 @@ func (p *page) partsTable(heading string, parts, rest []pagePart, b tuner.Bills)
 	for _, part := range parts {
 		t.Rows = append(t.Rows, rowOf(cells(part, pageBars(part.Amounts, largest))...))
 	}
-	for _, part := range rest {
-		t.Footer = append(t.Footer, cells(part, pageBars(part.Amounts, largest)))
+	for _, part := range append(rest, pagePart{"Total", pageTotals(b)}) {
+		t.Footer = append(t.Footer, cells(part, nil))
 	}
-	t.Footer = append(t.Footer, cells(pagePart{"Total", pageTotals(b)}, nil))
 	t.dropUnknown()
 	return t
 }
