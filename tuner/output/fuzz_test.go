@@ -72,7 +72,7 @@ func FuzzScalaFolder(f *testing.F) {
 		if err != nil || len(r.Clusters) == 0 && !r.Problems.Has(sparktune.Warning) {
 			t.Fatalf("the cluster is gone without a warning: %v", err)
 		}
-		if len(r.Clusters) > 0 && !(json.Valid(dynamic) && json.Valid(manual)) && dynamic[0] == '{' && manual[0] == '{' {
+		if len(r.Clusters) > 0 && (!json.Valid(dynamic) || !json.Valid(manual)) && dynamic[0] == '{' && manual[0] == '{' {
 			t.Fatal("invalid JSON was read")
 		}
 		usable(t, r, machines)

@@ -81,15 +81,16 @@ func TestAPlanAsPeopleSaveIt(t *testing.T) {
 
 func TestADamagedPlanIsRefusedWithItsCause(t *testing.T) {
 	text := string(encoded(t, resultOf(t, "a", "b", "c")))
-	second := 1 + strings.Count(text[:strings.Index(text, `{"name":"b"`)], "\n")
+	before, _, _ := strings.Cut(text, `{"name":"b"`)
+	second := 1 + strings.Count(before, "\n")
 	edit := func(old, replacement string) string { return strings.Replace(text, old, replacement, 1) }
 	for name, test := range map[string]struct {
 		text, code, cause string
 		line              int
 	}{
 		"empty":           {"", "bad-plan", "not valid JSON", 1},
-		"cut short":       {text[:strings.Index(text, `{"name":"b"`)+20], "bad-plan", "unexpected end", second},
-		"cut at a line":   {text[:strings.Index(text, `{"name":"b"`)], "bad-plan", "unexpected end", second - 1},
+		"cut short":       {text[:len(before)+20], "bad-plan", "unexpected end", second},
+		"cut at a line":   {before, "bad-plan", "unexpected end", second - 1},
 		"a wrong type":    {edit(`{"name":"b"`, `{"name":7`), "bad-plan", "clusters.name cannot be a JSON number", second},
 		"written twice":   {text + text, "bad-plan", "after top-level value", 1 + strings.Count(text, "\n")},
 		"a list":          {"[]", "bad-plan", "not an object", 1},

@@ -61,7 +61,12 @@ func (v *validator) require(holds bool, otherwise string) {
 }
 
 func within[T ~int | ~int64 | ~float64](least, most T, values ...T) bool {
-	return !slices.ContainsFunc(values, func(x T) bool { return !(x >= least && x <= most) })
+	for _, x := range values {
+		if inside := x >= least && x <= most; !inside {
+			return false
+		}
+	}
+	return true
 }
 
 func (v *validator) date(d tuner.Date, key string) {
