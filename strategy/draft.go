@@ -140,9 +140,14 @@ func (d Draft) counts(r Recipe, run batch, capacity int) Counts {
 	}
 	var c Counts
 	c.Instances = cmp.Or(sizing.Counts.Instances, max(exact.Ceil(fixed), rule.MinInstances, 1))
-	c.Min = cmp.Or(sizing.Counts.Min, max(2, rule.MinInstances, exact.Ceil(mean)))
-	c.Initial = max(c.Min, cmp.Or(sizing.Counts.Initial, c.Min+rule.InitialExtra))
-	c.Max = max(c.Initial, cmp.Or(sizing.Counts.Max, max(exact.Ceil(run.count), c.Min+1)))
+	usual := cmp.Or(sizing.Counts.Min, sizing.Counts.Initial, max(2, rule.MinInstances, exact.Ceil(mean)))
+	idle := usual
+	if r.IdleExecutors > 0 {
+		idle = max(rule.MinInstances, exact.Ceil(r.convert(r.IdleExecutors, d.assumedCores(r), run.executor.Cores)))
+	}
+	c.Min = cmp.Or(sizing.Counts.Min, min(usual, idle))
+	c.Initial = max(c.Min, cmp.Or(sizing.Counts.Initial, usual+rule.InitialExtra))
+	c.Max = max(c.Initial, cmp.Or(sizing.Counts.Max, max(exact.Ceil(run.count), usual+1)))
 	return c.AtMost(int(r.capped(float64(capacity))))
 }
 

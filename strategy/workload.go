@@ -79,6 +79,9 @@ type Recipe struct {
 
 	// Logged says that event logs back the recipe, so a strategy may plan for another count than its p95.
 	Logged bool `json:"logged,omitempty"`
+	// IdleExecutors, if not 0, is how many its runs keep when they have no work, by their logs. It
+	// replaces the mean as the minimum, so that a recipe that releases executors today still does.
+	IdleExecutors float64 `json:"idle_executors,omitempty"`
 	// Longest is the longest run in the logs.
 	Longest sparktune.Millis `json:"longest_ms,omitempty"`
 	// Traces are of a few logged runs, for replay on other numbers of cores. Results do not store them.

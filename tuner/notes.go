@@ -88,6 +88,12 @@ func (c *clusterCase) jobless(o Options) Jobless {
 	return jobless
 }
 
+// Codes of the warnings that belong beside any saving, since the plan may cut memory that it does not know of.
+const (
+	ExecutorSizeAssumed sparktune.Code = "executor-size-assumed"
+	DriverHeapAssumed   sparktune.Code = "driver-heap-assumed"
+)
+
 // assumptions returns the warnings that stand once for the whole fleet.
 func assumptions(r *Result) sparktune.Problems {
 	var problems sparktune.Problems
@@ -104,19 +110,19 @@ func assumptions(r *Result) sparktune.Problems {
 			}
 		}
 		if len(c.Estimate.Timeline) == 0 {
-			problem := warning("no-span", "nothing says when it was on (b20 or b21), so its cost is unknown; the summary CSVs show 0")
+			problem := warning("no-span", "it has an hourly price but no bill, since only the exports b20 and b21 say when a cluster was on; the summary CSVs show a cost of 0")
 			problem.Cluster = c.Name
 			problems = append(problems, problem)
 		}
 	}
 	if executors > 0 {
-		problems = append(problems, warning("executor-size-assumed",
+		problems = append(problems, warning(ExecutorSizeAssumed,
 			"the executor in use is unknown for %d of %d recipes, so the plan may give them less memory or fewer cores than they have; event logs or a clusters file would tell",
 			executors, recipes))
 	}
 	if drivers > 0 {
-		problems = append(problems, warning("driver-heap-assumed",
-			"the driver heap in use is unknown for %d of %d recipes, so the plan may give them less than they have; event logs or a clusters file would tell",
+		problems = append(problems, warning(DriverHeapAssumed,
+			"the driver heap in use is unknown for %d of %d recipes, so the plan may give them less than they have; a clusters file or recipe settings would tell",
 			drivers, recipes))
 	}
 	return problems

@@ -84,6 +84,9 @@ func loggedRecipe(name string, runs []diagnostics.Run) strategy.Recipe {
 			r.ApplicationMaster.Overhead = am.Memory - heap
 		}
 	}
+	if latest := runs[len(runs)-1]; latest.Allocation.Dynamic {
+		r.IdleExecutors = max(inExecutorsOf(r, latest, float64(latest.Allocation.Min)), 1)
+	}
 	anyFinished := slices.ContainsFunc(runs, func(run diagnostics.Run) bool { return run.Completed })
 	var peaks, means, durations, capped []float64
 	for _, run := range runs {

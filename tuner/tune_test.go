@@ -145,6 +145,13 @@ func TestLogsSizeForWhatWasAliveTogether(t *testing.T) {
 	want(t, "3 _X.json 30", len(c.Recipes), c.Recipes[0].Name, c.Workers.Count)
 }
 
+func TestARecipeThatReleasesExecutorsStillDoes(t *testing.T) {
+	s := &tuner.Snapshot{Runs: []diagnostics.Run{run("x", 0, 1, 20)}}
+	s.Runs[0].Allocation = diagnostics.Allocation{Dynamic: true, Min: 3}
+	c := tune(t, s, tuner.Options{Strategy: onlySmall{}}).Clusters[0]
+	want(t, "3 20 2", c.Recipes[0].Min, c.Recipes[0].Initial, c.Policy.Min.Primary)
+}
+
 func TestMeasuredNeedsReplaceTheCurrentSize(t *testing.T) {
 	s := &tuner.Snapshot{Runs: []diagnostics.Run{run("x", 0, 1, 2)}}
 	s.Runs[0].Executor.Heap = 10 * gib

@@ -114,7 +114,7 @@ func writeTotals(w io.Writer, r *tuner.Result) {
 		fmt.Fprintf(w, "%d of them were billed %s; as planned, %s: %s %s %s.\n",
 			bills.Clusters, bills.Observed.Total.Fixed(2), bills.Planned.Total.Fixed(2), verdict, amount.Fixed(2), r.Currency)
 		for _, p := range r.Problems {
-			if p.Code == "executor-size-assumed" || p.Code == "driver-heap-assumed" {
+			if p.Code == tuner.ExecutorSizeAssumed || p.Code == tuner.DriverHeapAssumed {
 				fmt.Fprintf(w, "Caution: %s.\n", p.Message)
 			}
 		}

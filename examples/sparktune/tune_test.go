@@ -29,13 +29,13 @@ func writeFolder(tb testing.TB, files map[string]string) string {
 	return dir
 }
 
-func baseWith(tb testing.TB, metrics string) string {
+func smallBase(tb testing.TB) string {
 	tb.Helper()
-	return writeFolder(tb, map[string]string{"inputs/2026_03_14/b13_recommendations_inputs_per_recipe_per_cluster.csv": metrics})
+	return writeFolder(tb, map[string]string{"inputs/2026_03_14/b13_recommendations_inputs_per_recipe_per_cluster.csv": smallMetrics})
 }
 
 func TestTuneTakesADateOrAFolder(t *testing.T) {
-	base := baseWith(t, smallMetrics)
+	base := smallBase(t)
 	byDate := command(t, "tune", "2026_03_14", "--base", base, "--json").wantStatus(t, exitDone)
 	byFolder := command(t, "tune", filepath.Join(base, "inputs", "2026_03_14"), "--out", t.TempDir(), "--json").wantStatus(t, exitDone)
 	stored, err := os.ReadFile(filepath.Join(base, "outputs", "2026_03_14", "_plan.json"))
@@ -72,7 +72,7 @@ func TestTuneExitStatuses(t *testing.T) {
 		{"2026_03_14 extra", exitBadUsage, "extra"},
 		{"", exitBadUsage, "--event-logs"},
 	} {
-		base := baseWith(t, smallMetrics)
+		base := smallBase(t)
 		got := command(t, append([]string{"tune", "--json", "--base", base}, strings.Fields(test.args)...)...)
 		if got.status != test.status || !strings.Contains(got.stderr, test.says) {
 			t.Errorf("tune %s: status %d, want %d and %q in:\n%s", test.args, got.status, test.status, test.says, got.stderr)
@@ -87,7 +87,7 @@ func TestTuneExitStatuses(t *testing.T) {
 }
 
 func TestConfigHoldsAnySettingAndFlagsWin(t *testing.T) {
-	base := baseWith(t, smallMetrics)
+	base := smallBase(t)
 	config := filepath.Join(writeFolder(t, map[string]string{"c.yaml": "\ufeff# fleet\r\nstrategy: perf\r\ncurrency: USD\r\neur-per-usd: 0.90\r\n" +
 		"families: [n2, n2d]\r\nquota: {n2: 64, n2d: 70}\r\nevent-logs: []\r\nreference-tuning-date: 2026_03_02\r\njson: true\r\n"}), "c.yaml")
 	r := decode[tuner.Result](t, command(t, "tune", "2026_03_14", "--base", base, "--config", config, "--strategy", "cost").wantStatus(t, exitDone))
@@ -106,7 +106,7 @@ func TestConfigHoldsAnySettingAndFlagsWin(t *testing.T) {
 }
 
 func TestRefineNeedsEarlierOutput(t *testing.T) {
-	got := command(t, "refine", "--reference-tuning-date=2026_03_14", "--base", baseWith(t, smallMetrics)).wantStatus(t, exitBadInput)
+	got := command(t, "refine", "--reference-tuning-date=2026_03_14", "--base", smallBase(t)).wantStatus(t, exitBadInput)
 	if !strings.Contains(got.stderr, "outputs") {
 		t.Errorf("the message does not name the folder: %s", got.stderr)
 	}

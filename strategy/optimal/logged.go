@@ -176,8 +176,8 @@ func (l *loggedRecipe) replay(cores int) replayed {
 
 // sizing makes the count the ceiling of dynamic allocation too, since the replay was of a ceiling.
 func (l *loggedRecipe) sizing(s executorShape) strategy.Sizing {
-	least := min(max(l.inCores(l.AvgExecutors, s.offered.Cores), 1), s.count)
-	return strategy.Sizing{Executor: s.offered, Demand: float64(s.count), Counts: strategy.Counts{Instances: s.count, Min: least, Initial: least, Max: s.count}}
+	initial := min(max(l.inCores(l.AvgExecutors, s.offered.Cores), 1), s.count)
+	return strategy.Sizing{Executor: s.offered, Demand: float64(s.count), Counts: strategy.Counts{Instances: s.count, Initial: initial, Max: s.count}}
 }
 
 func (l *loggedRecipe) explain(plan *strategy.Plan, cluster string, chosen int) {

@@ -121,7 +121,7 @@ func noPlan(u tuner.Unplanned) string {
 }
 
 func isAssumption(p sparktune.Problem) bool {
-	return p.Code == "executor-size-assumed" || p.Code == "driver-heap-assumed" || p.Code == codeUnchecked
+	return p.Code == tuner.ExecutorSizeAssumed || p.Code == tuner.DriverHeapAssumed || p.Code == codeUnchecked
 }
 
 // lacksMetrics reports whether the plan came without the workload that it is for, as from the Scala tuner's files.
