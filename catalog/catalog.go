@@ -21,8 +21,8 @@ type Options struct {
 	EURPerUSD sparktune.Money    // 0 means 0.86
 	Machines  []Machine          // replaces the built-in table; its order breaks ties
 	Rates     []Rate             // replaces the machines' list prices; the fee and disks keep theirs
-
-	_ [0]func()
+	// Problems are warnings from reading Machines and Rates. The catalog passes them on into results.
+	Problems sparktune.Problems
 }
 
 // Terms say where a catalog's prices come from. They are printed with every result.
@@ -77,6 +77,7 @@ func New(o Options) (*Catalog, error) {
 		rates = o.Rates
 	}
 	c := &Catalog{terms: terms, byName: map[string]Machine{}, rates: map[Family]Rate{}, diskRates: builtinDiskRates(terms.Region)}
+	c.problems = slices.Clone(o.Problems)
 	for _, rate := range rates {
 		c.rates[rate.Family] = rate
 	}
@@ -146,7 +147,7 @@ func (c *Catalog) offer(machines []Machine, runs func(Machine) bool) {
 // Terms returns the region, currency and sources of the prices.
 func (c *Catalog) Terms() Terms { return c.terms }
 
-// Problems returns notes on what the catalog leaves out.
+// Problems returns [Options.Problems], and notes on what the catalog leaves out.
 func (c *Catalog) Problems() sparktune.Problems { return slices.Clone(c.problems) }
 
 // Machines returns the types that Dataproc accepts and that have a price, in the table's order.

@@ -3,6 +3,7 @@ package tuner
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/sparktune/sparktune"
@@ -182,7 +183,7 @@ func charge(rentals []cost.Rental, o Options) (cost.Bill, []Period, error) {
 // addUpBills sums the clusters' bills and their attribution.
 func (r *Result) addUpBills(o Options) {
 	compared := slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Bills.Saving != nil })
-	assumed, missing, dags := map[string]int{}, map[string]int{}, map[string]Amounts{}
+	assumed, missing, dags := map[string]int{}, map[string]int{}, map[string]DAGCost{}
 	for i := range r.Clusters {
 		c := &r.Clusters[i]
 		for _, text := range c.Bills.Missing {
@@ -201,7 +202,8 @@ func (r *Result) addUpBills(o Options) {
 		if c.Bills.Observed != nil {
 			busy.Observed = new(c.Bills.Observed.Total.Sub(*c.Idle.Observed))
 		}
-		dags[c.Schedule.DAG] = dags[c.Schedule.DAG].add(busy)
+		dag := dags[c.Schedule.DAG]
+		dags[c.Schedule.DAG] = DAGCost{DAG: c.Schedule.DAG, Cost: dag.Cost.add(busy), Idle: dag.Idle.add(c.Idle)}
 	}
 	r.Bills.settle()
 	r.Bills.Missing = tally(missing)
@@ -212,10 +214,7 @@ func (r *Result) addUpBills(o Options) {
 			"jobs take as long as they did, and clusters are on at the same times",
 		}, tally(assumed)...)
 	}
-	for dag, amounts := range dags {
-		r.DAGs = append(r.DAGs, DAGCost{dag, amounts})
-	}
-	slices.SortFunc(r.DAGs, func(a, b DAGCost) int { return cmp.Compare(a.DAG, b.DAG) })
+	r.DAGs = slices.SortedFunc(maps.Values(dags), func(a, b DAGCost) int { return cmp.Compare(a.DAG, b.DAG) })
 }
 
 func addBills(sum, bill *cost.Bill) *cost.Bill {

@@ -123,6 +123,7 @@ type Amounts struct {
 type DAGCost struct {
 	DAG  string  `json:"dag"` // empty for clusters of no known DAG
 	Cost Amounts `json:"cost"`
+	Idle Amounts `json:"idle"` // its clusters' part of the fleet's idle time
 }
 
 // A Period is an incarnation with its hourly prices, each with the fee and disks, before any discount.
