@@ -45,6 +45,7 @@ type heapCourse struct {
 	failed   sparktune.MiB // the size that last ran out, if there is a prior boost
 	quiet    int
 	lowering bool
+	repeated bool // the date shows only failures that the reference had
 }
 
 // amend restores the recipes that did not run, and gives the workload the floors and boosts that follow from the reference.
@@ -143,6 +144,7 @@ func (s *step) steerHeap(c *cluster, r *recipe, h heap, failed sparktune.MiB) he
 		return course
 	}
 	recurs := ranOut.recurs(c.prior.Signals, c.signals)
+	course.repeated = !recurs && slices.ContainsFunc(c.signals, ranOut)
 	if own := h.need(r); *factor > 1 && recurs && r.ran && r.load.Logged && own > 0 && own <= failed {
 		s.note(sparktune.Warning, "boost-not-deployed", c.prior.Name, r.load.Name,
 			"its %s ran out again, but the logs show %s and not the %s that was advised, so the boost holds", h, own, course.size)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -136,8 +137,8 @@ func TestCompare(t *testing.T) {
 	}
 }
 
-// FuzzReference wants an error or a result, and never a panic, from any stored state.
-func FuzzReference(f *testing.F) {
+// storedStates returns two results with every kind of boost, and a check that wants an error or a result, never a panic, from any text.
+func storedStates(tb testing.TB) (states []string, evolve func(*testing.T, string)) {
 	machines, _ := catalog.New(catalog.Options{})
 	o := autotune.Options{QuietDates: 1, ScaleZ: new(0.0), DivergenceZ: new(0.0), Tuner: tuner.Options{Catalog: machines}}
 	date := func(n int) *tuner.Snapshot {
@@ -147,15 +148,15 @@ func FuzzReference(f *testing.F) {
 			Exits: []diagnostics.Exit{{JobID: fmt.Sprint(n), Cluster: "a", Code: 247}},
 		}
 	}
-	e, err := autotune.Evolve(f.Context(), autotune.Input{ReferenceSnapshot: date(1), Current: date(2)}, o)
+	e, err := autotune.Evolve(tb.Context(), autotune.Input{ReferenceSnapshot: date(1), Current: date(2)}, o)
 	if err != nil {
-		f.Fatal(err)
+		tb.Fatal(err)
 	}
 	for _, r := range []*tuner.Result{e.Reference, e.Result} {
 		r.Problems, r.Quotas, r.Clusters[0].Why = nil, nil, nil
-		f.Add(encoded(f, r))
+		states = append(states, encoded(tb, r))
 	}
-	f.Fuzz(func(t *testing.T, stored string) {
+	return states, func(t *testing.T, stored string) {
 		var reference tuner.Result
 		if json.Unmarshal([]byte(stored), &reference) != nil {
 			return
@@ -163,5 +164,24 @@ func FuzzReference(f *testing.F) {
 		if e, err := autotune.Evolve(t.Context(), autotune.Input{Reference: &reference, Current: date(3)}, o); err == nil {
 			encoded(t, e.Result)
 		}
-	})
+	}
+}
+
+func FuzzReference(f *testing.F) {
+	states, evolve := storedStates(f)
+	for _, state := range states {
+		f.Add(state)
+	}
+	f.Fuzz(evolve)
+}
+
+func TestEveryStoredNumberMayBeWrong(t *testing.T) {
+	states, evolve := storedStates(t)
+	for _, state := range states {
+		for _, at := range regexp.MustCompile(`":[0-9.]+`).FindAllStringIndex(state, -1) {
+			for _, wrong := range []string{"0", "-1", "9223372036854775807", "1e308"} {
+				evolve(t, state[:at[0]]+`":`+wrong+state[at[1]:])
+			}
+		}
+	}
 }

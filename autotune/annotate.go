@@ -153,6 +153,9 @@ func (s *step) annotateHeap(r *recipe, course heapCourse, h heap, planned *tuner
 	boost, was, is := *earlier, restate(h.size(s.priors[planned.Name], r.prior)), h.size(planned, now)
 	boost.State, boost.FailedHeap, boost.Quiet, boost.Judged = tuner.Holding, restate(course.failed), course.quiet, earlier.Judged || r.ran
 	why := reason("boost-holding", now.Name, "its %s ran out at %s, so it holds at %s", h, boost.FailedHeap, is)
+	if course.repeated {
+		why.Message += "; the failure in this date's export is no later than the one that was answered"
+	}
 	if course.lowering && is < was {
 		boost.State, boost.Lowered, boost.Judged = tuner.StepDown, true, false
 		boost.Factor = max(roundFactor(boost.Factor*float64(is)/float64(was)), 1)

@@ -380,7 +380,10 @@ func TestRefineBuildsOnAnEvolvedResult(t *testing.T) {
 
 func TestFaultA13WithoutAReferenceItIsPlannedFirst(t *testing.T) {
 	dates := func(yield func(*tuner.Snapshot, error) bool) {
-		for n := 0; n < 3 && yield(&tuner.Snapshot{Date: week(n), Metrics: []tuner.RecipeMetrics{row("a", "r", 4)}}, nil); n++ {
+		for n := range 3 {
+			if !yield(&tuner.Snapshot{Date: week(n), Metrics: []tuner.RecipeMetrics{row("a", "r", 4)}}, nil) {
+				return
+			}
 		}
 	}
 	var planned []bool

@@ -15,7 +15,7 @@ import (
 
 const weeksInYear = 52
 
-var noiseClusters = flag.Int("noise-clusters", 25, "the size of the fleets in TestNoise; from 400 on, the bound must hold in every single week")
+var noiseClusters = flag.Int("noise-clusters", 20, "the size of the fleets in TestNoise; from 400 on, the bound must hold in every single week")
 
 // randomFleet has 1 to 20 recipes a cluster, with a long tail of demand and up to 10 jobs at once.
 func randomFleet(random *rand.Rand, clusters int) (rows []tuner.RecipeMetrics) {

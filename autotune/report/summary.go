@@ -252,9 +252,10 @@ func (s *sheet) promotions(g boostGroup[promotionEntry]) {
 		s.line("  (none)")
 	}
 	for i, entry := range g.Entries {
-		if i == g.New {
+		switch i {
+		case g.New:
 			s.line("  Holding · no new eviction signal:")
-		} else if i == 0 {
+		case 0:
 			s.line("  New / re-applied this run:")
 		}
 		if i >= g.New {

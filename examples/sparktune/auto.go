@@ -83,7 +83,10 @@ func (a *autoCommand) Run(c *console) error {
 		}
 	}
 	snapshots := func(yield func(*tuner.Snapshot, error) bool) {
-		for i := 0; i < len(dates) && yield(load(dates[i])); i++ {
+		for _, date := range dates {
+			if !yield(load(date)) {
+				return
+			}
 		}
 	}
 	var last *autotune.Evolution
