@@ -59,6 +59,14 @@ func TestCapacityOfEachSpelling(t *testing.T) {
 	}
 }
 
+func TestAWeightJustUnderAHalfRoundsDown(t *testing.T) {
+	// Half of the last MiB comes to 0.49999999999999994, which adding 0.5 would carry up to 1.
+	_, all := capacities(t, size(1122, 1), vectors, "root.queues=a,b,c", "root.a.capacity=1w", "root.b.capacity=1w", "root.c.capacity=[memory=1121]")
+	if got := capacityOf(t, all, "root.a", "").Min.Memory; got != 0 {
+		t.Errorf("got %d MiB, want 0", got)
+	}
+}
+
 func TestCustomResourceIsSharedOut(t *testing.T) {
 	total := yarn.Resources{Memory: 8192, VCores: 8, Custom: map[string]int64{"yarn.io/gpu": 5}}
 	_, all := capacities(t, total, vectors, dominant, "root.queues=a,b", "root.a.capacity=[memory=50%,vcores=2,yarn.io/gpu=2,vcore=1]", "root.b.capacity=1w")
@@ -81,6 +89,7 @@ func TestConfigurationsThatYARNRefuses(t *testing.T) {
 		{"BAD_VALUE", "root.a", []string{"root.a.accessible-node-labels.x.maximum-capacity=-1"}},
 		{"BAD_VALUE", "root.a", []string{"root.a.state=DRAINING"}},
 		{"BAD_VALUE", "root.a", []string{"root.state=STOPPED", "root.a.state=RUNNING"}},
+		{"BAD_VALUE", "root", []string{"root.capacity=[memory=1.5Gi]"}},
 		{"BAD_VALUE", "root", []string{"root.ordering-policy=fair"}},
 		{"BAD_VALUE", "root", []string{"yarn.resource-types=yarn.io/gpu"}},
 		{"WEIGHT_AS_MAX", "root.a", []string{"root.a.maximum-capacity=2w"}},

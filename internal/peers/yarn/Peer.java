@@ -194,6 +194,7 @@ public final class Peer {
     conf.set(YarnConfiguration.RM_HOSTNAME, "127.0.0.1");
     conf.set(YarnConfiguration.RM_BIND_HOST, "127.0.0.1");
     conf.set(YarnConfiguration.RM_WEBAPP_ADDRESS, "127.0.0.1:" + webPort);
+    conf.setBoolean("yarn.scheduler.capacity.schedule-asynchronously.enable", false); // the default from 3.5 on would race with settle
     conf.set("hadoop.security.group.mapping", "org.apache.hadoop.security.NullGroupsMapping");
     conf.setBoolean(YarnConfiguration.RM_SCHEDULER_INCLUDE_PORT_IN_NODE_NAME, true);
     conf.setBoolean(YarnConfiguration.RM_WORK_PRESERVING_RECOVERY_ENABLED, false);

@@ -37,7 +37,7 @@ func (e *Engine) splitVectors(parent *queue.Queue, children []*queue.Capacity, o
 				d.weights += amounts[i].Value
 			}
 		}
-		if absolute > of.Min[r] && !parent.Managed {
+		if skipped := parent.Parent != nil && parent.Partitions[e.Label].Min.Vector == nil; absolute > of.Min[r] && !parent.Managed && !skipped {
 			d.scale = float32(of.Min[r]) / float32(absolute)
 			d.warn(parent, "BRANCH_DOWNSCALED", "its children's absolute capacities add up to %d %s and are scaled down to its %d", absolute, of.Min[r])
 		}
@@ -99,7 +99,7 @@ func (d *division) minimum(amount queue.Amount) int64 {
 	case amount.Value/d.weights == 1:
 		return resource.Truncate(d.batch)
 	}
-	return resource.Truncate(math.Floor(float64(total*(parent/total*remaining*(amount.Value/d.weights))) + 0.5))
+	return resource.Truncate(math.Round(total * (parent / total * remaining * (amount.Value / d.weights))))
 }
 
 // vectorMaximum returns the configured maximum of one resource, where 0 stands for the parent's.

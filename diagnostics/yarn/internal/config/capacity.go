@@ -253,7 +253,9 @@ func (r *capacityReader) readSpelling(q *queue.Queue, keys []string, s spelled) 
 	s.text, s.legacy = p.Value, r.tree.Legacy
 	result := s.read()
 	result.Place = p.Place
-	if ignored := q.Parent == nil && (!s.maximum || s.labelled); s.fault != "" && !ignored {
+	// Root has all of every partition, so Hadoop does not read its percentages, though it does parse brackets and weights.
+	parsed := q.Parent != nil || s.maximum && !s.labelled || result.Bracketed || !s.maximum && strings.HasSuffix(s.text, "w")
+	if s.fault != "" && parsed {
 		r.refuse(s.fault, key, p, s.want)
 		return result, true
 	}
