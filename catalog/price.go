@@ -13,6 +13,8 @@ type Rate struct {
 	Currency         sparktune.Currency
 	VCPU, GB         sparktune.Money
 	SpotVCPU, SpotGB *sparktune.Money // nil when unknown
+
+	_ [0]func()
 }
 
 // A Purchase is a way to pay for a machine.

@@ -43,6 +43,8 @@ type Event struct {
 	Target     Size // what it recommended
 	Current    Size // what it saw, if HasCurrent
 	HasCurrent bool
+
+	_ [0]func()
 }
 
 // A Life is what was logged of one cluster name. Spans and events may be in any order.

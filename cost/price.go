@@ -69,6 +69,8 @@ func (p Price) Add(q Price) Price {
 // An UnpricedError reports a machine or disk that the catalog has no rate for.
 type UnpricedError struct {
 	Item string // such as "spot n2-standard-8"
+
+	_ [0]func()
 }
 
 func (e *UnpricedError) Error() string { return "no price for " + e.Item }

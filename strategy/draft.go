@@ -47,6 +47,8 @@ type Sizing struct {
 	Counts   Counts           `json:"counts,omitzero"`  // still bounded by what the workers hold
 	// DriverHeap is as the draft's.
 	DriverHeap sparktune.MiB `json:"driver_heap_mib,omitempty"`
+
+	_ [0]func()
 }
 
 func (d Draft) offered(r Recipe) catalog.Executor {

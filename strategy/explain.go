@@ -2,9 +2,11 @@ package strategy
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/internal/exact"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // explain adds the reasons and warnings that follow from the arithmetic, whatever the strategy.
@@ -30,7 +32,7 @@ func (r Request) explain(p *Plan, runs []batch, drivers []driver) {
 	p.because("fit", name, "%d × %s hold %d executors of %s: %s", workers, p.Workers.Name, workers*node.Holds(e), e, node.Explain(e))
 
 	if p.BoostWorkers > 0 {
-		p.because("boost-workers", name, "%d worker(s) added, since boosted executors no longer fitted", p.BoostWorkers)
+		p.because("boost-workers", name, "%s added, since boosted executors no longer fitted", words.Count(p.BoostWorkers, "worker"))
 	}
 	if full := exact.Ceil(w.layout(runs, 1+p.Draft.Buffer).workers(node)); full > workers && (!kept || w.Recipes[binding].HeapFactor > 1) {
 		cause := "boosted executors use up"
@@ -54,15 +56,19 @@ func (w Workload) describeDemand(run batch) string {
 	case Distinct:
 		return fmt.Sprintf("%s, beside the next largest of %d jobs at once", largest, w.jobs())
 	case Measured:
-		return fmt.Sprintf("%s, beside what the logs show running with it (up to %d jobs at once)", largest, w.jobs())
+		return fmt.Sprintf("%s, beside what the logs show running with it (up to %s at once)", largest, words.Count(w.jobs(), "job"))
 	}
-	return fmt.Sprintf("%s × %d job(s) at once", largest, w.jobs())
+	return fmt.Sprintf("%s × %s at once", largest, words.Count(w.jobs(), "job"))
 }
 
 func (r Request) explainMaster(p *Plan, drivers []driver) {
 	w, master := r.Workload, p.Master.Machine
-	p.because("master", "", "%s admits %d jobs at once, and %d run; Dataproc's reserve and their drivers take %d of its %d MiB",
-		master.Name, master.ConcurrentJobs(), w.jobs(), w.masterMemory(drivers), master.Memory)
+	defaults := ""
+	if slices.ContainsFunc(drivers, func(d driver) bool { return d.heap == 0 }) {
+		defaults = fmt.Sprintf(", counting 1g, as Dataproc does, for a driver that keeps its default heap of %s", master.DefaultDriverHeap())
+	}
+	p.because("master", "", "%s admits %d jobs at once, and %d run; Dataproc's reserve and their drivers take %d of its %d MiB%s",
+		master.Name, master.ConcurrentJobs(), w.jobs(), w.masterMemory(drivers), master.Memory, defaults)
 	if base := r.baseMaster(p.Draft); w.PromoteMaster && base == master {
 		p.Problems = append(p.Problems, sparktune.Problem{Severity: sparktune.Warning, Code: "master-at-limit", Cluster: w.Cluster,
 			Message: "drivers were killed for lack of memory, but no allowed master is larger than " + master.Name + ": run fewer jobs at once"})

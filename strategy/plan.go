@@ -66,6 +66,8 @@ type FitError struct {
 	Recipe  string         // empty if it concerns the whole cluster
 	Detail  string         // the numbers
 	Nearest string         // the nearest shape that would work, if there is one
+
+	_ [0]func()
 }
 
 func (e *FitError) Error() string {

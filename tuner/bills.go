@@ -9,18 +9,20 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
 )
 
 // What a bill lacks, or takes for granted. A fleet's bills count the clusters that share each text.
 const (
-	missingSpans    = "when the cluster was on (b20 or b21)"
-	missingMachines = "the machines that ran (a clusters file, or b20 with machine types)"
-	missingSize     = "how many workers ran (a clusters file, or b21)"
+	missingSpans    = "when the cluster was on, from b20 or b21"
+	missingMachines = "the machines that ran, from a clusters file or b20's machine columns"
+	missingSize     = "how many workers ran, from a clusters file or b21"
 
 	assumeFlat      = "without autoscaler events, each size holds for the whole span"
 	assumeScaled    = "demand follows the sizes seen, whose peak stands for the planned workers"
 	assumeLogged    = "demand follows the executors in the event logs"
+	assumeSameSpeed = "the workers change family, and the new one is taken to be as fast per vCPU: try one job first"
 	assumeSynthetic = "a span runs only from the first autoscaler event to the last, so both bills are too low"
 )
 
@@ -56,7 +58,9 @@ func (c *clusterCase) price(cluster *Cluster, o Options) error {
 		bills.Planned, cluster.Planned = &bill, periods
 		attribute(cluster, bill, planned, plannedShare(cluster), func(a *Amounts) **sparktune.Money { return &a.Planned })
 	}
-	bills.settle()
+	if bills.settle(); bills.Saving != nil && cluster.Current.Workers.Family != cluster.Workers.Family {
+		bills.Assumptions = append(bills.Assumptions, assumeSameSpeed)
+	}
 	return nil
 }
 
@@ -208,9 +212,13 @@ func (r *Result) addUpBills(o Options) {
 	r.Bills.settle()
 	r.Bills.Missing = tally(missing)
 	if r.Bills.Clusters > 0 {
+		discount := "no discount"
+		if o.Discount > 0 {
+			discount = fmt.Sprintf("a discount of %.4g%% on on-demand machines", 100*o.Discount)
+		}
 		r.Bills.Assumptions = append([]string{
 			"prices: " + r.Terms.String(),
-			fmt.Sprintf("a discount of %.4g%% on on-demand machines; no sustained-use discount, network or licence charges", 100*o.Discount),
+			discount + ", and no network or licence charges",
 			"jobs take as long as they did, and clusters are on at the same times",
 		}, tally(assumed)...)
 	}
@@ -227,7 +235,7 @@ func addBills(sum, bill *cost.Bill) *cost.Bill {
 func tally(counts map[string]int) []string {
 	var texts []string
 	for text, clusters := range counts {
-		texts = append(texts, fmt.Sprintf("%s: %d cluster(s)", text, clusters))
+		texts = append(texts, fmt.Sprintf("%s (%s)", text, words.Count(clusters, "cluster")))
 	}
 	slices.Sort(texts)
 	return texts

@@ -12,6 +12,7 @@ import (
 	"github.com/sparktune/sparktune/diagnostics"
 	"github.com/sparktune/sparktune/diagnostics/yarn"
 	"github.com/sparktune/sparktune/internal/parallel"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
 )
 
@@ -119,7 +120,7 @@ func (f *fleetCase) plannableRuns() []diagnostics.Run {
 	runs := slices.DeleteFunc(slices.Clone(f.snapshot.Runs), func(r diagnostics.Run) bool { return r.Local || r.PeakExecutors == 0 })
 	if left := len(f.snapshot.Runs) - len(runs); left > 0 {
 		f.problems = append(f.problems, warning("runs-without-executors",
-			"%d logged run(s) were in local mode or never got an executor, so they size nothing; the command logs shows their findings", left))
+			"%s in local mode or without an executor can size nothing; the command logs shows their findings", words.Count(left, "logged run")))
 	}
 	if slices.ContainsFunc(runs, func(r diagnostics.Run) bool { return r.Cluster == "" }) {
 		f.problems = append(f.problems, warning("cluster-unnamed", "some logs name no cluster; their runs are planned together as %s", unnamedCluster))

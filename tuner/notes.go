@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
 )
 
@@ -61,7 +61,7 @@ func (f *fleetCase) leftovers(r *Result, o Options) sparktune.Problems {
 	}
 	for _, c := range f.inactive {
 		if n := len(c.evidence.Exits); n > 0 {
-			c.warn("exits-unplanned", "", "%d job(s) failed on it, but it has no metrics, so nothing was changed", n)
+			c.warn("exits-unplanned", "", "%s failed on it, but it has no metrics, so nothing was changed", words.Count(n, "job"))
 		}
 		if c.yarn != nil {
 			c.warn("settings-unused", "", "it has a queue configuration but no metrics")
@@ -84,7 +84,7 @@ func (c *clusterCase) jobless(o Options) Jobless {
 			jobless.Observed = &bill
 		}
 	}
-	c.warn("cluster-idle", "", "it was on for %s and ran no job that the metrics know", jobless.Length.Duration().Round(time.Second))
+	c.warn("cluster-idle", "", "it was on for %s and ran no job that the metrics know", words.Length(jobless.Length.Duration()))
 	return jobless
 }
 

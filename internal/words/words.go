@@ -1,0 +1,27 @@
+// Package words spells counts and lengths of time for people.
+package words
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Count gives "1 cluster" or "2 clusters", for a noun whose plural takes an s.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Length gives a time in the largest unit that suits it, such as "23.1 hours".
+func Length(d time.Duration) string {
+	switch {
+	case d >= 2*time.Hour:
+		return fmt.Sprintf("%.1f hours", d.Hours())
+	case d >= 2*time.Minute:
+		return fmt.Sprintf("%.0f minutes", d.Minutes())
+	}
+	return Count(int(d.Round(time.Second).Seconds()), "second")
+}
