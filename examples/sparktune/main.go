@@ -89,16 +89,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, now time.
 		args = []string{"--help"}
 	}
 	var line commandLine
-	parser := kong.Must(&line,
-		kong.Name("sparktune"),
-		kong.Description(description),
-		kong.Writers(stdout, stderr),
-		kong.Exit(func(status int) { panic(earlyExit(status)) }),
-		kong.Vars{"version": "sparktune " + version()},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
-	)
 	c := &console{ctx: ctx, stdout: stdout, stderr: stderr, now: now}
-	parsed, err := parser.Parse(withDashes(args))
+	parsed, err := newParser(&line, stdout, stderr).Parse(withDashes(args))
 	// A line that does not parse sets no field, and a script still expects its document.
 	c.json, c.verbose = line.JSON || err != nil && slices.Contains(args, "--json"), line.Verbose
 	if unreadable, ok := errors.AsType[*configError](err); ok {
@@ -110,6 +102,17 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, now time.
 		return c.fail(err)
 	}
 	return c.status(line.Strict)
+}
+
+func newParser(line *commandLine, stdout, stderr io.Writer) *kong.Kong {
+	return kong.Must(line,
+		kong.Name("sparktune"),
+		kong.Description(description),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(status int) { panic(earlyExit(status)) }),
+		kong.Vars{"version": "sparktune " + version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
+	)
 }
 
 // withDashes turns the Scala tuner's bare flattened=false, which may stand anywhere and in any case, into a flag.

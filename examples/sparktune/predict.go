@@ -80,6 +80,12 @@ type predictedRun struct {
 	timeBand
 }
 
+type predictDocument struct {
+	envelope
+	Model       string         `json:"model"`
+	Predictions []predictedRun `json:"predictions"`
+}
+
 func (cmd predictCommand) Run(c *console) error {
 	for _, workers := range cmd.Workers {
 		if workers < 1 || workers > scaling.MaxWorkers {
@@ -127,11 +133,7 @@ func (cmd predictCommand) Run(c *console) error {
 		}
 	}
 	problems = problems.Sorted()
-	document := struct {
-		envelope
-		Model       string         `json:"model"`
-		Predictions []predictedRun `json:"predictions"`
-	}{newEnvelope(problems), cmd.Model, predictions}
+	document := predictDocument{newEnvelope(problems), cmd.Model, predictions}
 	return c.finish(document, problems, func(w io.Writer) {
 		t := newTable("WORKLOAD", "MACHINE", ">WORKERS", ">SECONDS", ">90% BAND", "BASIS")
 		for _, p := range predictions {

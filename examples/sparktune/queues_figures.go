@@ -23,6 +23,11 @@ Example:
     sparktune queues capacity capacity-scheduler.xml --resources memory-mb=98304,vcores=48 --resources gpu:memory-mb=49152,vcores=16`
 }
 
+type capacityDocument struct {
+	envelope
+	*yarn.Capacities
+}
+
 func (cmd *queuesCapacityCommand) Run(c *console) error {
 	cluster, hardware, err := cmd.apply(c, cmd.queueFiles)
 	if err != nil {
@@ -39,10 +44,7 @@ func (cmd *queuesCapacityCommand) Run(c *console) error {
 			Message: fmt.Sprintf("%s in %s, partition %s: %s", w.Kind, w.Queue, partitionName(w.Partition), w.Message),
 		})
 	}
-	document := struct {
-		envelope
-		*yarn.Capacities
-	}{newEnvelope(problems), result}
+	document := capacityDocument{newEnvelope(problems), result}
 	return c.finish(document, problems, func(w io.Writer) {
 		t := newTable("PARTITION", "QUEUE", ">MIN MiB/vcores", ">MAX MiB/vcores")
 		for _, q := range result.Queues {
@@ -65,6 +67,16 @@ Example:
     sparktune queues metrics scheduler.json nodes.json`
 }
 
+type metricsDocument struct {
+	envelope
+	*yarn.Metrics
+}
+
+type beansDocument struct {
+	envelope
+	Beans []yarn.Bean `json:"beans"`
+}
+
 func (cmd *queuesMetricsCommand) Run(c *console) error {
 	cluster, err := cmd.load(c, yarn.Options{})
 	if err != nil {
@@ -77,15 +89,9 @@ func (cmd *queuesMetricsCommand) Run(c *console) error {
 	problems := withFileProblems(cluster, result.Problems)
 	if cmd.Beans {
 		c.json = true
-		return c.finish(struct {
-			envelope
-			Beans []yarn.Bean `json:"beans"`
-		}{newEnvelope(problems), result.Beans()}, problems, nil)
+		return c.finish(beansDocument{newEnvelope(problems), result.Beans()}, problems, nil)
 	}
-	document := struct {
-		envelope
-		*yarn.Metrics
-	}{newEnvelope(problems), result}
+	document := metricsDocument{newEnvelope(problems), result}
 	return c.finish(document, problems, func(w io.Writer) {
 		fmt.Fprintln(w, "Figures are MiB/vcores; ? is what the files do not say. A parent includes its children.")
 		writeMetrics(w, "By queue, over all partitions", result.Queues)

@@ -26,6 +26,11 @@ Example:
     sparktune queues dryrun scheduler.json apps.json capacity-scheduler.xml --set root.etl.maximum-am-resource-percent=0.2`
 }
 
+type dryRunDocument struct {
+	envelope
+	*yarn.DryRun
+}
+
 func (cmd *queuesDryRunCommand) Run(c *console) error {
 	cluster, hardware, err := cmd.apply(c, cmd.queueFiles)
 	if err != nil {
@@ -36,10 +41,7 @@ func (cmd *queuesDryRunCommand) Run(c *console) error {
 		return namingResourcesFlag(err)
 	}
 	problems := withFileProblems(cluster, result.Problems)
-	document := struct {
-		envelope
-		*yarn.DryRun
-	}{newEnvelope(problems), result}
+	document := dryRunDocument{newEnvelope(problems), result}
 	return c.finish(document, problems, func(w io.Writer) {
 		fmt.Fprintln(w, printable(fmt.Sprintf("%s serves in this order (%s scheduler, policy %s, partition %s; figures are MiB,vcores):",
 			result.Parent, result.Scheduler, result.Policy, partitionName(result.Partition))))
@@ -92,6 +94,11 @@ func (cmd *queuesWhatIfCommand) request() (yarn.Request, error) {
 	return request, cmp.Or(amErr, executorErr)
 }
 
+type whatIfDocument struct {
+	envelope
+	*yarn.Outcome
+}
+
 func (cmd *queuesWhatIfCommand) Run(c *console) error {
 	request, err := cmd.request()
 	if err != nil {
@@ -106,10 +113,7 @@ func (cmd *queuesWhatIfCommand) Run(c *console) error {
 		return namingResourcesFlag(err)
 	}
 	problems := withFileProblems(cluster, result.Problems)
-	document := struct {
-		envelope
-		*yarn.Outcome
-	}{newEnvelope(problems), result}
+	document := whatIfDocument{newEnvelope(problems), result}
 	return c.finish(document, problems, func(w io.Writer) {
 		t := newTable("queue", result.Queue+", partition "+partitionName(result.Partition))
 		t.add("applications that start", fmt.Sprintf("%d of %d", result.Applications, max(cmd.Applications, 1)))
