@@ -23,10 +23,22 @@ func masterTrouble(s diagnostics.Signal) bool { return s.Remedy.PromoteMaster }
 func (t trouble) recurs(earlier, signals []diagnostics.Signal) bool {
 	return slices.ContainsFunc(signals, func(now diagnostics.Signal) bool {
 		return t(now) && !slices.ContainsFunc(earlier, func(then diagnostics.Signal) bool {
-			sameLast := now.Latest.Equal(then.Latest) && (now.Message == then.Message || now.Count < then.Count && !now.Latest.IsZero())
-			return t(then) && (sameLast || !now.Latest.IsZero() && now.Latest.Before(then.Latest))
+			return t(then) && repeats(then, now)
 		})
 	})
+}
+
+// repeats reports whether the latest failure of a signal is no later than that of an earlier one.
+func repeats(then, now diagnostics.Signal) bool {
+	switch {
+	case now.Latest.IsZero():
+		return now.Message == then.Message
+	case !now.Latest.Equal(then.Latest):
+		return now.Latest.Before(then.Latest)
+	}
+	// A row's time may be coarse, and its message names the job. That of a log also counts the runs that did not fail.
+	fromRows := now.Code == diagnostics.ExecutorOOM || now.Code == diagnostics.DriverOOM || now.Code == diagnostics.DriverKilled
+	return !fromRows || now.Message == then.Message || now.Count < then.Count
 }
 
 // A heap is one of a recipe's two heaps, whose boosts share a life cycle.

@@ -249,6 +249,38 @@ func TestADriverBoostHasTheSameLifeCycle(t *testing.T) {
 	}
 }
 
+func TestAFailureCountsOnce(t *testing.T) {
+	at := func(code sparktune.Code, hour, count int, message string) diagnostics.Signal {
+		s := diagnostics.Signal{Code: code, Recipe: "r", Count: count, Message: message, Remedy: diagnostics.Remedy{BoostExecutor: true}}
+		if hour > 0 {
+			s.Latest = week(0).Time().Add(time.Duration(hour) * time.Hour)
+		}
+		return s
+	}
+	const rows, logs = diagnostics.ExecutorOOM, diagnostics.HeapExhausted
+	for name, test := range map[string]struct {
+		signals [2]diagnostics.Signal
+		want    tuner.BoostState
+	}{
+		"a later one":               {[2]diagnostics.Signal{at(rows, 1, 1, "x"), at(rows, 2, 1, "x")}, tuner.Reboost},
+		"an earlier one":            {[2]diagnostics.Signal{at(rows, 2, 1, "x"), at(rows, 1, 1, "y")}, tuner.Holding},
+		"older ones left the range": {[2]diagnostics.Signal{at(rows, 1, 3, "3, x"), at(rows, 1, 1, "1, x")}, tuner.Holding},
+		"another job at that time":  {[2]diagnostics.Signal{at(rows, 1, 1, "x"), at(rows, 1, 1, "y")}, tuner.Reboost},
+		"another job, and no times": {[2]diagnostics.Signal{at(rows, 0, 2, "x"), at(rows, 0, 1, "y")}, tuner.Reboost},
+		"the same, and no times":    {[2]diagnostics.Signal{at(rows, 0, 1, "x"), at(rows, 0, 1, "x")}, tuner.Holding},
+		"one log among more logs":   {[2]diagnostics.Signal{at(logs, 1, 1, "1 of 2"), at(logs, 1, 1, "1 of 3")}, tuner.Holding},
+	} {
+		h := newHistory(t, autotune.Options{})
+		for _, signal := range test.signals {
+			h.options.Tuner.Rules = []diagnostics.Rule{diagnostics.RuleFunc(func(diagnostics.Evidence) []diagnostics.Signal { return []diagnostics.Signal{signal} })}
+			h.next(row("a", "r", 4))
+		}
+		if got := h.recipe("a", "r").HeapBoost.State; got != test.want {
+			t.Errorf("%s: %s, want %s", name, got, test.want)
+		}
+	}
+}
+
 func TestAJobThatOnlyFailsIsStillBoosted(t *testing.T) {
 	h := newHistory(t, autotune.Options{})
 	h.next(row("a", "r", 4), row("a", "dying", 4))
