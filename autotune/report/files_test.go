@@ -114,12 +114,12 @@ func tunedText(workers int, heap, version string) string {
 
 func TestDiffFiles(t *testing.T) {
 	a := folderOf(map[string]string{
-		"_clusters-summary.csv": "cluster_name,workers,dag\na,2,x\ngone,2,x\n", "_generation_summary.csv": "cluster_name\na\n",
+		"_clusters-summary.csv": "cluster_name,num_of_workers,dag_id\na,2,x\ngone,2,x\n", "_generation_summary.csv": "cluster_name\na\n",
 		"_generation_summary.json": `{"generated_at": "2026-01-01T00:00:00Z"}`, "sub/folder.json": "",
 		"a-manually-tuned.json": tunedText(2, "8g", "1"), "b-manually-tuned.json": tunedText(2, "8g", "1"),
 	})
 	b := folderOf(map[string]string{
-		"_clusters-summary.csv":    "\ufeffcluster_name,workers,dag\r\nnew,2,x\r\na,3,\"y,z\"\r\n",
+		"_clusters-summary.csv":    "\ufeffCluster_Name;num_of_workers;dag_id\r\nnew;2;x\r\na;3;y,z\r\n",
 		"_generation_summary.json": `{"generated_at": "2027-02-02T01:01:01.123Z"}`, ".hidden": "", "z.txt": "",
 		"a-manually-tuned.json": tunedText(3, "12g", "1"), "b-manually-tuned.json": tunedText(2, "8g", "2"),
 	})
@@ -130,7 +130,7 @@ func TestDiffFiles(t *testing.T) {
 	want := map[string]string{
 		"_diff_file_inventory.csv": "file,presence,equal\n_generation_summary.csv,only_in_A,\nz.txt,only_in_B,\n_generation_summary.json,in_both,true\n" +
 			"_clusters-summary.csv,in_both,false\na-manually-tuned.json,in_both,false\nb-manually-tuned.json,in_both,false\n",
-		"_diff_clusters_summary.csv":   "key,category,column,value_A,value_B\ngone,only_in_A,,,\nnew,only_in_B,,,\na,field_diff,dag,x,\"y,z\"\na,field_diff,workers,2,3\n",
+		"_diff_clusters_summary.csv":   "key,category,column,value_A,value_B\ngone,only_in_A,,,\nnew,only_in_B,,,\na,field_diff,dag_id,x,\"y,z\"\na,field_diff,num_of_workers,2,3\n",
 		"_diff_generation_summary.csv": "key,category,column,value_A,value_B\n",
 		"_diff_json_content.csv": "file,field,value_A,value_B\na-manually-tuned.json,num_workers,2,3\na-manually-tuned.json,r/spark.executor.memory,8g,12g\n" +
 			"b-manually-tuned.json,content_other,differs,differs\n",
@@ -164,10 +164,10 @@ func TestIndexLeavesOutWhatItCannotRead(t *testing.T) {
 
 // FuzzFolders gives the text to each reader of an output folder's files.
 func FuzzFolders(f *testing.F) {
-	for _, seed := range []string{analysisHead, tunedText(2, "8g", "1"), "cluster_name,workers\na,\"2\"\nb\n"} {
+	for _, seed := range []string{analysisHead, tunedText(2, "8g", "1"), "cluster_name,num_of_workers\na,\"2\"\nb\n"} {
 		f.Add(seed)
 	}
-	other := folderOf(map[string]string{"_clusters-summary.csv": "cluster_name,workers\na,3\n", "a-manually-tuned.json": tunedText(3, "9g", "1")})
+	other := folderOf(map[string]string{"_clusters-summary.csv": "cluster_name,num_of_workers\na,3\n", "a-manually-tuned.json": tunedText(3, "9g", "1")})
 	f.Fuzz(func(t *testing.T, text string) {
 		folder := folderOf(map[string]string{"2026_03_09/" + analysisFile: text, "_clusters-summary.csv": text, "a-manually-tuned.json": text})
 		if file, _, err := Index(t.Context(), folder.FS, time.Time{}); err != nil || !json.Valid(file.Data) {
@@ -176,7 +176,7 @@ func FuzzFolders(f *testing.F) {
 		if _, err := DiffFiles(t.Context(), &autotune.Diff{}, folder, other); err != nil && !strings.Contains(err.Error(), "_clusters-summary.csv") {
 			t.Fatal(err)
 		}
-		if rows, err := compareSummaries(folder, folder, "_clusters-summary.csv"); err == nil && len(rows) > 0 {
+		if rows, err := compareSummaries(t.Context(), folder, folder, "_clusters-summary.csv"); err == nil && len(rows) > 0 {
 			t.Fatalf("it differs from itself: %v", rows)
 		}
 	})

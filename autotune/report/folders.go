@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
+	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,6 +20,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/autotune"
 	"github.com/sparktune/sparktune/internal/parallel"
+	"github.com/sparktune/sparktune/tuner/csvcodec"
 )
 
 // A Folder is an output folder, and what to call it.
@@ -63,8 +65,8 @@ func DiffFiles(ctx context.Context, d *autotune.Diff, a, b Folder) ([]sparktune.
 	if err != nil {
 		return nil, err
 	}
-	clusters, clustersErr := compareSummaries(a, b, "_clusters-summary.csv")
-	generation, generationErr := compareSummaries(a, b, "_generation_summary.csv")
+	clusters, clustersErr := compareSummaries(ctx, a, b, "_clusters-summary.csv")
+	generation, generationErr := compareSummaries(ctx, a, b, "_generation_summary.csv")
 	contents, contentsErr := compareContents(ctx, a, b, inventory)
 	errs := []error{clustersErr, generationErr, contentsErr}
 	var files []sparktune.File
@@ -170,35 +172,55 @@ func (f Folder) text(name string) ([]byte, error) {
 	return text, err
 }
 
-// cells returns a summary's cells by cluster and column. The columns are whatever the file has, so there is no row type.
-func (f Folder) cells(name string) (map[string]map[string]string, error) {
-	text, err := f.text(name)
+// summaryCells has the columns of both summaries.
+type summaryCells struct {
+	Cluster    string `csv:"cluster_name,required"`
+	DAG        string `csv:"dag_id"`
+	Jobs       string `csv:"no_of_jobs"`
+	Workers    string `csv:"num_of_workers"`
+	Worker     string `csv:"worker_machine_type"`
+	Master     string `csv:"master_machine_type"`
+	UsedMean   string `csv:"real_used_avg_num_of_workers"`
+	UsedLeast  string `csv:"real_used_min_workers"`
+	UsedMost   string `csv:"real_used_max_workers"`
+	Minutes    string `csv:"total_active_minutes"`
+	Cost       string `csv:"estimated_cost_eur"`
+	Timer      string `csv:"TIMER_NAME"`
+	Time       string `csv:"TIMER_TIME"`
+	Family     string `csv:"worker_family"`
+	NumWorkers string `csv:"num_workers"`
+	PolicyMost string `csv:"max_workers_from_policy"`
+	Cores      string `csv:"total_cores"`
+	MostCores  string `csv:"max_total_cores"`
+	Strategy   string `csv:"strategy"`
+	Bias       string `csv:"bias_mode"`
+	Topology   string `csv:"topology_preset"`
+	Signals    string `csv:"diagnostic_signals"`
+}
+
+// cells returns a summary's cells as text, by cluster and column.
+func (f Folder) cells(ctx context.Context, name string) (map[string]map[string]string, error) {
+	file, err := f.FS.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.FieldsPerRecord, reader.LazyQuotes = -1, true // the Scala tuner does not quote
-	records, err := reader.ReadAll()
-	if err == nil && (len(records) == 0 || !slices.Contains(records[0], "cluster_name")) {
-		err = errors.New("it has no column cluster_name between commas, so it is not as a tuner wrote it")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s in %s: %w", name, f.Name, err)
-	}
+	defer file.Close()
 	clusters := map[string]map[string]string{}
-	for _, record := range records[1:] {
+	_, err = csvcodec.Read(ctx, file, csvcodec.Options{Name: path.Join(f.Name, name)}, func(_ *csvcodec.Row, cells *summaryCells) {
 		row := map[string]string{}
-		for i, cell := range record[:min(len(record), len(records[0]))] {
-			row[records[0][i]] = cell
+		for field, value := range reflect.ValueOf(*cells).Fields() {
+			row[field.Tag.Get("csv")] = strings.TrimSpace(value.String())
 		}
-		clusters[row["cluster_name"]] = row
-	}
-	return clusters, nil
+		if cluster := strings.TrimSpace(cells.Cluster); cluster != "" {
+			clusters[cluster] = row
+		}
+	})
+	return clusters, err
 }
 
-func compareSummaries(a, b Folder, name string) ([]summaryRow, error) {
-	inA, errA := a.cells(name)
-	inB, errB := b.cells(name)
+func compareSummaries(ctx context.Context, a, b Folder, name string) ([]summaryRow, error) {
+	inA, errA := a.cells(ctx, name)
+	inB, errB := b.cells(ctx, name)
 	if err := errors.Join(errA, errB); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
