@@ -1,4 +1,5 @@
-// Package sparktune holds the few words that all of its packages share: [Problem], [MiB], [Millis] and [Money].
+// Package sparktune holds the few words that all of its packages share: [Problem], [MiB], [Millis], [Money],
+// a [Source] to read and a [File] to write.
 //
 // The library reads the telemetry of Spark jobs on Google Dataproc and returns cluster and executor
 // settings that fit, cost the least and come with their reasons. Data goes one way:

@@ -177,7 +177,7 @@ func queues(t *testing.T, settings string) map[string]*yarn.Cluster {
 		key, value, _ := strings.Cut(pair, "=")
 		xml += fmt.Sprintf("<property><name>yarn.scheduler.capacity.%s</name><value>%s</value></property>", key, value)
 	}
-	cluster, err := yarn.Load(t.Context(), []yarn.File{{Name: "capacity-scheduler.xml", Content: strings.NewReader(xml + "</configuration>")}}, yarn.Options{})
+	cluster, err := yarn.Load(t.Context(), []sparktune.Source{sparktune.SourceOf("capacity-scheduler.xml", []byte(xml+"</configuration>"))}, yarn.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,9 +1,12 @@
 package yarn
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/capacity"
@@ -22,9 +25,9 @@ type CapacityOptions struct {
 
 // Capacities are the effective resources of all queues.
 type Capacities struct {
-	Queues   []QueueCapacity    `json:"queues"` // by partition, then parents before their children
-	Warnings []Warning          `json:"warnings"`
-	Problems sparktune.Problems `json:"-"`
+	Answer
+	Queues   []QueueCapacity `json:"queues"`   // by partition, then parents before their children
+	Warnings []Warning       `json:"warnings"` // each is also among the problems
 
 	_ [0]func()
 }
@@ -113,11 +116,21 @@ func (c *Cluster) Capacity(ctx context.Context, options CapacityOptions) (*Capac
 			result.Problems = append(result.Problems, problem.Place{}.Warnf("partition-unused", "no queue has a capacity on %s", problem.Partition(label)))
 		}
 	}
-	result.Problems = result.Problems.Sorted()
+	result.Answer = c.answer(result.Problems)
+	for _, w := range result.Warnings {
+		result.Problems = append(result.Problems, w.problem())
+	}
 	return result, nil
 }
 
 // unknownResources warns of names in brackets that the cluster does not have, which Hadoop passes over.
+func (w Warning) problem() sparktune.Problem {
+	return sparktune.Problem{
+		Severity: sparktune.Warning, Code: sparktune.Code(strings.ToLower(strings.ReplaceAll(w.Kind, "_", "-"))),
+		Message: fmt.Sprintf("%s in %s, partition %s: %s", w.Kind, w.Queue, cmp.Or(w.Partition, "(default)"), w.Message),
+	}
+}
+
 func unknownResources(tree *queue.Tree, names resource.Names) (problems sparktune.Problems) {
 	for _, q := range tree.Queues {
 		for _, c := range q.Partitions {

@@ -24,8 +24,18 @@ type Cluster struct {
 	problems sparktune.Problems
 }
 
+// An Answer starts each answer of a [Cluster], which makes its JSON the document that the command prints.
+type Answer struct {
+	Format   int                `json:"format"`
+	Problems sparktune.Problems `json:"problems"` // those of the question, and [Cluster.Problems]
+}
+
+func (c *Cluster) answer(problems sparktune.Problems) Answer {
+	return Answer{Format: 1, Problems: slices.Concat(c.problems, problems).Sorted()}
+}
+
 // Problems returns what is doubtful in the files themselves, such as a spelling that Hadoop reads
-// otherwise than it looks. The answers carry only the problems of their own question.
+// otherwise than it looks. Every answer includes them.
 func (c *Cluster) Problems() sparktune.Problems { return slices.Clone(c.problems) }
 
 func newCluster(s *sources) (*Cluster, error) {

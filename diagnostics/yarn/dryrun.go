@@ -24,13 +24,13 @@ type DryRunOptions struct {
 
 // A DryRun is one round of scheduling that allocates nothing.
 type DryRun struct {
-	Scheduler string             `json:"scheduler"` // capacity or fair
-	Parent    string             `json:"parent"`
-	Partition string             `json:"partition"`
-	Policy    string             `json:"policy"`   // the parent's: utilization, priority-utilization, fifo, fair or drf
-	Children  []Child            `json:"children"` // in the order in which they are served
-	Reasons   []Reason           `json:"reasons"`  // for a leaf, those that concern none of its applications in particular
-	Problems  sparktune.Problems `json:"-"`
+	Answer
+	Scheduler string   `json:"scheduler"` // capacity or fair
+	Parent    string   `json:"parent"`
+	Partition string   `json:"partition"`
+	Policy    string   `json:"policy"`   // the parent's: utilization, priority-utilization, fifo, fair or drf
+	Children  []Child  `json:"children"` // in the order in which they are served
+	Reasons   []Reason `json:"reasons"`  // for a leaf, those that concern none of its applications in particular
 
 	_ [0]func()
 }
@@ -104,7 +104,7 @@ func (c *Cluster) DryRun(ctx context.Context, options DryRunOptions) (*DryRun, e
 	if facts.Tree.Fair {
 		result.Scheduler = "fair"
 	}
-	result.Problems = append(c.assumptions(&facts, options.Hardware), c.dryRunDoubts(view, parent, label)...).Sorted()
+	result.Answer = c.answer(append(c.assumptions(&facts, options.Hardware), c.dryRunDoubts(view, parent, label)...))
 	diagnosis := view.Diagnose()
 	if !parent.Leaf {
 		for _, s := range view.Order(parent, label) {

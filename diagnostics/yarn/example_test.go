@@ -4,30 +4,21 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"os"
-	"strings"
+	"path/filepath"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics/yarn"
 )
 
 func Example() {
-	var files []yarn.File
-	for _, name := range []string{"capacity-scheduler.xml", "yarn-site.xml", "scheduler.json", "nodes.json", "apps.json"} {
-		file, err := os.Open("../../examples/sample/yarn/" + name)
-		if err != nil {
-			log.Panic(err)
-		}
-		defer file.Close()
-		files = append(files, yarn.File{Name: name, Content: file})
-	}
-	cluster, err := yarn.Load(context.Background(), files, yarn.Options{})
+	paths, _ := filepath.Glob("../../examples/sample/yarn/*")
+	cluster, err := yarn.Load(context.Background(), sparktune.SourcesAt(paths...), yarn.Options{})
 	if err != nil {
-		log.Panic(err)
+		log.Fatal(err)
 	}
 	run, err := cluster.DryRun(context.Background(), yarn.DryRunOptions{})
 	if err != nil {
-		log.Panic(err)
+		log.Fatal(err)
 	}
 	for _, child := range run.Children {
 		fmt.Println(child.Queue, child.Reasons[0].Code, child.Reasons[0].Settings)
@@ -46,7 +37,7 @@ func ExampleCluster_WhatIf() {
 	  <property><name>yarn.scheduler.capacity.root.etl.capacity</name><value>25</value></property>
 	</configuration>`
 	ctx := context.Background()
-	cluster, err := yarn.Load(ctx, []yarn.File{{Name: "capacity-scheduler.xml", Content: strings.NewReader(configuration)}}, yarn.Options{})
+	cluster, err := yarn.Load(ctx, []sparktune.Source{sparktune.SourceOf("capacity-scheduler.xml", []byte(configuration))}, yarn.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 package yarn_test
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -38,9 +37,9 @@ func read(tb testing.TB, path string) string {
 }
 
 func tryLoad(tb testing.TB, settings map[string]string, texts ...string) (*yarn.Cluster, error) {
-	files := make([]yarn.File, len(texts))
+	files := make([]sparktune.Source, len(texts))
 	for i, text := range texts {
-		files[i] = yarn.File{Name: fmt.Sprint("file", i), Content: bytes.NewBufferString(text)}
+		files[i] = sparktune.SourceOf(fmt.Sprint("file", i), []byte(text))
 	}
 	return yarn.Load(tb.Context(), files, yarn.Options{Settings: settings})
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
 	"maps"
@@ -20,15 +19,10 @@ import (
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/queue"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/reply"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/resource"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 const maxFileBytes = 256 << 20
-
-// A File is one saved configuration file or reply.
-type File struct {
-	Name    string // only for messages
-	Content io.Reader
-}
 
 // Options are the settings of [Load]. The zero value reads the files as they are.
 type Options struct {
@@ -45,20 +39,20 @@ type Options struct {
 //
 // The limits are 256 MiB a reply, 64 MiB an XML file, 50,000 queues, 32 levels, 256 partitions, a million
 // queues times partitions, and 8 kinds of resource. XML entities and includes are never fetched.
-func Load(ctx context.Context, files []File, options Options) (*Cluster, error) {
+func Load(ctx context.Context, files []sparktune.Source, options Options) (*Cluster, error) {
 	type content struct {
 		name string
 		text []byte
 	}
 	contents := make([]content, len(files))
 	for i, f := range files {
-		text, err := io.ReadAll(io.LimitReader(transform.NewReader(f.Content, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+		text, err := readText(f)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", f.Name, err)
+			return nil, problem.Place{File: f.String()}.Errorf("unreadable-file", "cannot read the file: %s", words.Cause(err))
 		} else if len(text) > maxFileBytes {
-			return nil, problem.Place{File: f.Name}.Errorf("too-large", "larger than the limit of %d MiB", maxFileBytes>>20)
+			return nil, problem.Place{File: f.String()}.Errorf("too-large", "larger than the limit of %d MiB", maxFileBytes>>20)
 		}
-		contents[i] = content{f.Name, text}
+		contents[i] = content{f.String(), text}
 	}
 	slices.SortFunc(contents, func(a, b content) int { return cmp.Or(bytes.Compare(a.text, b.text), strings.Compare(a.name, b.name)) })
 	contents = slices.CompactFunc(contents, func(a, b content) bool { return bytes.Equal(a.text, b.text) })
@@ -80,6 +74,16 @@ func Load(ctx context.Context, files []File, options Options) (*Cluster, error) 
 		return nil, err
 	}
 	return newCluster(s)
+}
+
+// readText stops one byte past the limit.
+func readText(source sparktune.Source) ([]byte, error) {
+	file, err := source.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 }
 
 // sources are the files, read but not yet related to each other.

@@ -20,11 +20,11 @@ type MetricsOptions struct {
 // Metrics are several views of the same containers. A parent's figures include its children's, so rows
 // are not to be added up, within a list or across lists.
 type Metrics struct {
-	Queues          []Metric           `json:"queues"` // over all partitions
-	Partitions      []Metric           `json:"partitions"`
-	PartitionQueues []Metric           `json:"partition_queues"`
-	Users           []Metric           `json:"users"` // by partition, queue and user
-	Problems        sparktune.Problems `json:"-"`
+	Answer
+	Queues          []Metric `json:"queues"` // over all partitions
+	Partitions      []Metric `json:"partitions"`
+	PartitionQueues []Metric `json:"partition_queues"`
+	Users           []Metric `json:"users"` // by partition, queue and user
 
 	_ [0]func()
 }
@@ -87,6 +87,7 @@ func (c *Cluster) Metrics(ctx context.Context, _ MetricsOptions) (*Metrics, erro
 		result.Problems = append(result.Problems, c.appDoubts()...)
 	}
 
+	result.Answer = c.answer(result.Problems)
 	result.Queues, result.Partitions, result.PartitionQueues, result.Users = []Metric{}, []Metric{}, []Metric{}, []Metric{}
 	for _, key := range table.Keys() {
 		m := metricOf(key, table.Rows[key], s.names)

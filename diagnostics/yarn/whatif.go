@@ -51,6 +51,7 @@ type WhatIfOptions struct {
 
 // An Outcome is what a [Request] would get.
 type Outcome struct {
+	Answer
 	Queue     string `json:"queue"` // the full path
 	Partition string `json:"partition"`
 
@@ -67,9 +68,8 @@ type Outcome struct {
 
 	// Limit is what binds, or nil if the request gets all that it wants. If not all the applications start, it is why.
 	// Further are the other limits that stand between the request and all that it wants.
-	Limit    *Reason            `json:"limit"`
-	Further  []Reason           `json:"further"`
-	Problems sparktune.Problems `json:"-"`
+	Limit   *Reason  `json:"limit"`
+	Further []Reason `json:"further"`
 
 	_ [0]func()
 }
@@ -119,8 +119,9 @@ func (c *Cluster) WhatIf(ctx context.Context, request Request, options WhatIfOpt
 		Executors: got.Executors / max(got.Running, 1), TotalExecutors: got.Executors,
 		AM: resourcesOf(got.Master, facts.Names), Executor: resourcesOf(got.Executor, facts.Names),
 		MaxContainer: resourcesIf(known, got.Largest, facts.Names),
-		Further:      reasonsOf(got.Reasons), Problems: c.assumptions(&facts, options.Hardware),
+		Further:      reasonsOf(got.Reasons),
 	}
+	outcome.Problems = c.assumptions(&facts, options.Hardware)
 	if len(outcome.Further) > 0 {
 		outcome.Limit, outcome.Further = &outcome.Further[0], outcome.Further[1:]
 	}
@@ -136,6 +137,7 @@ func (c *Cluster) WhatIf(ctx context.Context, request Request, options WhatIfOpt
 		outcome.Problems = append(outcome.Problems, problem.Place{}.Warnf("nodes-unknown",
 			"containers are not fitted node by node, so fewer may be granted: save /ws/v1/cluster/nodes too, or give the number of nodes"))
 	}
+	outcome.Answer = c.answer(outcome.Problems)
 	return outcome, nil
 }
 

@@ -23,6 +23,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics/yarn"
 )
 
@@ -112,14 +113,5 @@ func loadYARN(ctx context.Context, paths []string, logger *slog.Logger) (*yarn.C
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	files := make([]yarn.File, len(paths))
-	for i, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		files[i] = yarn.File{Name: path, Content: file}
-	}
-	return yarn.Load(ctx, files, yarn.Options{Logger: logger})
+	return yarn.Load(ctx, sparktune.SourcesAt(paths...), yarn.Options{Logger: logger})
 }

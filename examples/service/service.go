@@ -63,10 +63,7 @@ func (s *service) dryRun(w io.Writer, r *http.Request) error {
 	} else if err != nil {
 		return err
 	}
-	return json.NewEncoder(w).Encode(struct {
-		envelope
-		*yarn.DryRun
-	}{envelope{1, slices.Concat(s.queues.Problems(), dryRun.Problems).Sorted()}, dryRun})
+	return json.NewEncoder(w).Encode(dryRun)
 }
 
 // parseQuery refuses a misspelt parameter, which would else give a plausible answer to another question.

@@ -157,7 +157,9 @@ func TestEventLogsAloneArePlanned(t *testing.T) {
 func TestBadRequestsNameTheirCause(t *testing.T) {
 	good := upload{"file", metricsName, metrics}
 	var packed strings.Builder
-	if err := gzip.NewWriter(&packed).Close(); err != nil {
+	packer := gzip.NewWriter(&packed)
+	_, err := io.WriteString(packer, metrics+strings.Repeat("etl,orders,3,8,2\n", 100_000))
+	if err := errors.Join(err, packer.Close()); err != nil {
 		t.Fatal(err)
 	}
 	many := make([]upload, maxFiles+1)
@@ -181,7 +183,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"/tune", form(good, good), 400, "two files"},
 		{"/tune", form(good, upload{"strategy", "", "optimal"}), 400, "settings go in the URL"},
 		{"/tune", form(upload{"file", "..", metrics}), 400, "not a file's name"},
-		{"/tune", form(upload{"file", metricsName, packed.String()}), 400, "compressed"},
+		{"/tune", form(upload{"file", metricsName, packed.String()}), 422, "limit of 1 MiB, unpacked"},
 		{"/tune", form(many...), 400, "1000 files"},
 		{"/tune", strings.TrimSuffix(form(good), "\r\n--edge--\r\n"), 400, "cut short"},
 		{"/tune", "", 400, "cut short"},

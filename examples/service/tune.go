@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"io"
 	"net/http"
-	"slices"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/tuner"
-	"github.com/sparktune/sparktune/tuner/eventlog"
 	"github.com/sparktune/sparktune/tuner/input"
 	"github.com/sparktune/sparktune/tuner/output"
 )
@@ -45,26 +43,21 @@ func (s *service) tune(w io.Writer, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	files := &watchedFolder{files: tables}
-
 	// The library's account of each file would drown the service's log, so it gets no logger.
-	terms := catalog.Options{Region: query.Get("region"), Currency: sparktune.Currency(query.Get("currency"))}
-	machines, priceProblems, err := input.Base{FS: files}.LoadCatalog(ctx, terms, input.Options{})
-	if err != nil {
-		return err
-	}
-	snapshot, err := input.Load(ctx, files, input.Options{Date: date, MetricsOptional: len(logs) > 0})
-	if err != nil {
-		return err
-	}
-	var logProblems sparktune.Problems
+	loading := input.Options{Date: date, ExpectAllRead: true, MaxTableSize: sparktune.MiB(s.maxMiB)}
 	if len(logs) > 0 {
-		snapshot.Runs, logProblems, err = eventlog.ReadFS(ctx, logs, eventlog.Options{MaxLogSize: sparktune.MiB(s.maxMiB * logExpansion)})
-		if err != nil {
-			return err
-		}
+		loading.EventLogs = []sparktune.Source{{FS: logs}}
+		loading.EventLogOptions.MaxLogSize = sparktune.MiB(s.maxMiB * logExpansion)
 	}
-	snapshot.Problems = slices.Concat(snapshot.Problems, priceProblems, logProblems, files.unread())
+	terms := catalog.Options{Region: query.Get("region"), Currency: sparktune.Currency(query.Get("currency"))}
+	machines, err := input.Base{FS: tables}.LoadCatalog(ctx, terms, loading)
+	if err != nil {
+		return err
+	}
+	snapshot, err := input.Load(ctx, tables, loading)
+	if err != nil {
+		return err
+	}
 	result, err := tuner.Tune(ctx, snapshot, tuner.Options{Strategy: chosen, Catalog: machines, Now: now})
 	if err != nil {
 		return err

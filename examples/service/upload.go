@@ -1,16 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
-	"sync"
 	"testing/fstest"
-
-	"github.com/sparktune/sparktune"
 )
 
 const maxFiles = 1000
@@ -45,34 +41,8 @@ func readUpload(r *http.Request) (files, logs fstest.MapFS, err error) {
 		if err != nil {
 			return nil, nil, errors.Join(badUpload("%.80q is cut short", name), err)
 		}
-		// Package input would unpack it, far past the size limit.
-		if field == "file" && bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-			return nil, nil, badUpload("%.80q is compressed; send it unpacked", name)
-		}
 		folder[name] = &fstest.MapFile{Data: data}
 	}
-}
-
-// A watchedFolder remembers what was opened. The library passes over files that it does not know, as
-// is right for a folder, but whoever uploads a file expects it to count.
-type watchedFolder struct {
-	files  fstest.MapFS
-	opened sync.Map
-}
-
-func (f *watchedFolder) Open(name string) (fs.File, error) {
-	f.opened.Store(name, true)
-	return f.files.Open(name)
-}
-
-func (f *watchedFolder) unread() (warnings sparktune.Problems) {
-	for name := range f.files {
-		if _, read := f.opened.Load(name); !read {
-			warnings = append(warnings, sparktune.Problem{Severity: sparktune.Warning, Code: "file-ignored", File: name,
-				Message: "it was not read: tables are known by their names, and event logs go in the field log"})
-		}
-	}
-	return warnings.Sorted()
 }
 
 func badUpload(format string, args ...any) error {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -58,7 +57,7 @@ const datePlaceholder = "{date}"
 func (a *autoCommand) Run(c *console) error {
 	base := input.BaseAt(a.Base)
 	a.Out = cmp.Or(a.Out, filepath.Join(a.Base, "outputs"))
-	options, problems, err := a.evolution(c, base)
+	options, err := a.evolution(c, base)
 	if err != nil {
 		return err
 	}
@@ -74,7 +73,7 @@ func (a *autoCommand) Run(c *console) error {
 		if date == dates[0] && !autotune.NeedsSnapshot(start) {
 			return nil, nil
 		}
-		return a.load(c, base, date, date == dates[len(dates)-1], problems)
+		return a.load(c, base, date, date == dates[len(dates)-1])
 	}
 	// A bad date late in a chain must stop it before anything is written. Holding every date would take too much memory.
 	for _, date := range dates[min(2, len(dates)):] {
@@ -112,7 +111,7 @@ func (a *autoCommand) Run(c *console) error {
 	})
 }
 
-func (a *autoCommand) evolution(c *console, base input.Base) (autotune.Options, sparktune.Problems, error) {
+func (a *autoCommand) evolution(c *console, base input.Base) (autotune.Options, error) {
 	a.MemoryHeapBoostFactor = *cmp.Or(a.B16ReboostingFactor, &a.MemoryHeapBoostFactor)
 	o := autotune.Options{
 		Noise: a.Noise, QuietDates: a.QuietDates, PreserveDays: a.PreserveDays, DropAbsent: !a.KeepHistoricalTuning, Replan: a.Replan,
@@ -120,16 +119,16 @@ func (a *autoCommand) evolution(c *console, base input.Base) (autotune.Options, 
 	}
 	switch {
 	case slices.Contains([]float64{a.Noise, float64(a.QuietDates), float64(a.PreserveDays), a.ScaleCapTouchRatio}, 0):
-		return o, nil, usagef("--noise, --quiet-dates, --preserve-days and --scale-cap-touch-ratio must be above 0")
+		return o, usagef("--noise, --quiet-dates, --preserve-days and --scale-cap-touch-ratio must be above 0")
 	case slices.ContainsFunc([]float64{a.MemoryHeapBoostFactor, a.B17ReboostingFactor, a.ExecutorScaleFactor}, func(f float64) bool { return !(f >= 1 && f <= 5) }):
-		return o, nil, usagef("--b16-reboosting-factor, --b17-reboosting-factor and --executor-scale-factor must be from 1 to 5")
+		return o, usagef("--b16-reboosting-factor, --b17-reboosting-factor and --executor-scale-factor must be from 1 to 5")
 	}
 	if err := o.Validate(); err != nil {
-		return o, nil, err
+		return o, err
 	}
-	planning, problems, err := a.options(c, base)
+	planning, err := a.options(c, base)
 	o.Tuner = planning
-	return o, problems, err
+	return o, err
 }
 
 // dates returns two or more, oldest first.
@@ -184,7 +183,7 @@ func (a *autoCommand) reference(c *console, date tuner.Date, o *autotune.Options
 	return result, nil
 }
 
-func (a *autoCommand) load(c *console, base input.Base, date tuner.Date, current bool, problems sparktune.Problems) (*tuner.Snapshot, error) {
+func (a *autoCommand) load(c *console, base input.Base, date tuner.Date, current bool) (*tuner.Snapshot, error) {
 	flags := a.tuneFlags
 	flags.Clusters, flags.EventLogs = strings.ReplaceAll(a.Clusters, datePlaceholder, string(date)), nil
 	for _, path := range a.EventLogs {
@@ -192,16 +191,10 @@ func (a *autoCommand) load(c *console, base input.Base, date tuner.Date, current
 			flags.EventLogs = append(flags.EventLogs, strings.ReplaceAll(path, datePlaceholder, string(date)))
 		}
 	}
-	from := source{base: base, date: date}
 	if len(flags.EventLogs) > 0 && !isFolder(filepath.Join(a.Base, "inputs", string(date))) {
-		from.folder = embed.FS{} // logs need no folder of CSVs
+		return flags.snapshot(c, source{date: date}) // logs need no folder of CSVs
 	}
-	snapshot, err := from.load(c, flags.inputOptions(c))
-	if err != nil {
-		return nil, err
-	}
-	snapshot.Date, snapshot.Problems = date, append(snapshot.Problems, problems...)
-	return snapshot, flags.addNamedFiles(c, snapshot)
+	return flags.snapshot(c, source{base: base, inBase: true, date: date})
 }
 
 func (a *autoCommand) write(c *console, e *autotune.Evolution) error {

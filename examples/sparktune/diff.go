@@ -51,7 +51,7 @@ func (d *diffCommand) Run(c *console) error {
 		return usagef("want one of --markdown and --json; --out writes both")
 	}
 	terms := catalog.Options{Region: d.Region, Currency: sparktune.Currency(d.Currency), EURPerUSD: d.EURPerUSD}
-	machines, problems, err := input.BaseAt(d.Base).LoadCatalog(c.ctx, terms, input.Options{Machines: input.FileAt(d.Machines), Prices: input.FileAt(d.Prices), Logger: c.logger()})
+	machines, err := input.BaseAt(d.Base).LoadCatalog(c.ctx, terms, input.Options{Machines: sparktune.SourceAt(d.Machines), Prices: sparktune.SourceAt(d.Prices), Logger: c.logger()})
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (d *diffCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	diff.Problems = append(diff.Problems, problems...).Sorted()
+	diff.Problems = append(diff.Problems, machines.Problems()...).Sorted()
 	if d.Out != "" {
 		files, err := report.DiffFiles(c.ctx, diff, folders[0], folders[1])
 		if err == nil {

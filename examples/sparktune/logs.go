@@ -18,6 +18,7 @@ import (
 	"github.com/sparktune/sparktune/diagnostics"
 	"github.com/sparktune/sparktune/strategy/scaling"
 	"github.com/sparktune/sparktune/tuner/eventlog"
+	"github.com/sparktune/sparktune/tuner/input"
 )
 
 type logsCommand struct {
@@ -58,10 +59,11 @@ func (l *logsCommand) Run(c *console) error {
 	if err := l.checkOut(); err != nil {
 		return err
 	}
-	runs, problems, err := readEventLogs(c, l.Paths, l.Flags)
+	loaded, err := l.Flags.load(c, source{}, input.Options{}, l.Paths)
 	if err != nil {
 		return err
 	}
+	runs, problems := loaded.Runs, loaded.Problems
 	if l.Out != "" {
 		if at := slices.IndexFunc(problems, func(p sparktune.Problem) bool { return sameFile(p.File, l.Out) }); at >= 0 {
 			return fmt.Errorf("%s; it is not replaced, since that would lose its runs", problems[at])

@@ -3,7 +3,6 @@ package main
 import (
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -13,39 +12,30 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics"
-	"github.com/sparktune/sparktune/tuner/eventlog"
+	"github.com/sparktune/sparktune/tuner"
+	"github.com/sparktune/sparktune/tuner/input"
 )
 
 // logFlags are the settings for reading event logs and judging their runs.
 type logFlags struct {
-	RecipePattern string  `group:"Event logs" placeholder:"REGEXP" help:"Name recipes by this pattern's groups in the application's name; '.*' keeps all names apart. Default: the name without dates and ids."`
-	MaxLogSize    logSize `group:"Event logs" default:"64g" help:"Leave out a log that unpacks to more."`
+	RecipePattern string   `group:"Event logs" placeholder:"REGEXP" help:"Name recipes by this pattern's groups in the application's name; '.*' keeps all names apart. Default: the name without dates and ids."`
+	MaxLogSize    sizeFlag `group:"Event logs" default:"64g" help:"Leave out a log that unpacks to more."`
 
 	HeapMargin  float64       `group:"Findings" placeholder:"1.2" help:"Size a heap at this times its highest sampled peak; at least 1.2."`
 	HeapLow     float64       `group:"Findings" placeholder:"0.7" help:"A peak under this share makes a heap too large."`
 	HeapHigh    float64       `group:"Findings" placeholder:"0.9" help:"A peak over this share, with GC or spill, makes it too small."`
-	HeapPerCore logSize       `group:"Findings" placeholder:"512m" help:"Never lower a heap past this for each core."`
+	HeapPerCore sizeFlag      `group:"Findings" placeholder:"512m" help:"Never lower a heap past this for each core."`
 	MinRuns     int           `group:"Findings" placeholder:"3" help:"Well-sampled runs before a plan lowers a heap."`
 	MinSamples  int           `group:"Findings" placeholder:"10" help:"Readings of the heap that make a run well sampled."`
 	MinCoverage float64       `group:"Findings" placeholder:"0.8" help:"Share of the run's work that the readings must cover."`
 	GCShare     float64       `group:"Findings" name:"gc-share" placeholder:"0.1" help:"Report GC from this share of task time."`
 	GCFloor     time.Duration `group:"Findings" name:"gc-floor" placeholder:"30s" help:"Ignore less GC than this in a run."`
 	SpillShare  float64       `group:"Findings" placeholder:"0.1" help:"Report spill from this share of a stage's data."`
-	SpillFloor  logSize       `group:"Findings" placeholder:"100m" help:"Ignore less spill than this in a stage."`
+	SpillFloor  sizeFlag      `group:"Findings" placeholder:"100m" help:"Ignore less spill than this in a stage."`
 	SkewRatio   float64       `group:"Findings" placeholder:"5" help:"Report a task that takes this many times its stage's median."`
 	SkewFloor   time.Duration `group:"Findings" placeholder:"30s" help:"Ignore a task that is less than this over the median."`
 	IdleShare   float64       `group:"Findings" placeholder:"0.5" help:"Report idle executors from this share of their core time."`
 	IdleFloor   time.Duration `group:"Findings" placeholder:"10m" help:"Ignore less idle core time than this in a run."`
-}
-
-// logSize is a size as Spark spells it.
-type logSize sparktune.MiB
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *logSize) UnmarshalText(text []byte) error {
-	size, err := sparktune.ParseMiB(string(text))
-	*s = logSize(size)
-	return err
 }
 
 func (f logFlags) thresholds() diagnostics.Thresholds {
@@ -59,41 +49,33 @@ func (f logFlags) thresholds() diagnostics.Thresholds {
 	}
 }
 
-// readEventLogs checks the flags, and reads files, folders, zips and summaries. Finding no run at all is an error.
-func readEventLogs(c *console, paths []string, flags logFlags) ([]diagnostics.Run, sparktune.Problems, error) {
-	if err := flags.thresholds().Validate(); err != nil || len(paths) == 0 {
-		return nil, nil, err
+// load checks the flags, and loads the source with the event logs at the paths.
+func (f logFlags) load(c *console, from source, o input.Options, paths []string) (*tuner.Snapshot, error) {
+	if err := f.thresholds().Validate(); err != nil {
+		return nil, err
 	}
-	options := eventlog.Options{MaxLogSize: sparktune.MiB(flags.MaxLogSize), Logger: c.logger()}
-	if flags.RecipePattern != "" {
-		var err error
-		if options.RecipePattern, err = regexp.Compile(flags.RecipePattern); err != nil {
-			return nil, nil, usagef("--recipe-pattern: %w", err)
-		}
-	}
-	sources := make([]eventlog.Source, len(paths))
-	for i, path := range paths {
+	for _, path := range paths {
 		if path == "" || strings.Contains(path, "://") {
-			return nil, nil, usagef("%q is not a local path: mount the bucket, or copy it with `gcloud storage rsync --recursive`", path)
+			return nil, usagef("%q is not a local path: mount the bucket, or copy it with `gcloud storage rsync --recursive`", path)
 		}
-		absolute, err := filepath.Abs(path)
-		if err != nil {
-			return nil, nil, err
+	}
+	o.EventLogs, o.EventLogOptions.MaxLogSize, o.Logger = sparktune.SourcesAt(paths...), sparktune.MiB(f.MaxLogSize), c.logger()
+	if f.RecipePattern != "" {
+		var err error
+		if o.EventLogOptions.RecipePattern, err = regexp.Compile(f.RecipePattern); err != nil {
+			return nil, usagef("--recipe-pattern: %w", err)
 		}
-		sources[i] = eventlog.Source{FS: os.DirFS(filepath.Dir(absolute)), Path: strings.Trim(filepath.Base(absolute), `/\`), Name: filepath.ToSlash(filepath.Clean(path))}
 	}
 	if terminal, ok := c.stderr.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) && !c.verbose {
 		var finish func()
-		options.Progress, finish = logProgressBar(terminal)
+		o.EventLogOptions.Progress, finish = logProgressBar(terminal)
 		defer finish()
 	}
-	runs, problems, err := eventlog.ReadSources(c.ctx, sources, options)
-	if err == nil && len(runs) == 0 {
-		err = &sparktune.InputError{Problems: append(problems, sparktune.Problem{
-			Severity: sparktune.Error, Code: "no-event-logs", Message: "no application was read from " + strings.Join(paths, ", "),
-		})}
+	if from.inBase {
+		return from.base.Load(c.ctx, from.date, o)
 	}
-	return runs, problems, err
+	o.Date, o.Project = from.date, from.above
+	return input.Load(c.ctx, from.base.FS, o)
 }
 
 // logProgressBar draws a bar that leaves nothing behind. Failing to draw it is no reason to stop.

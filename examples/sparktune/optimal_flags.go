@@ -26,18 +26,18 @@ type optimalFlags struct {
 	CustomMachines bool               `group:"Strategy optimal" help:"Also consider custom machine types."`
 	SpotShare      float64            `group:"Strategy optimal" placeholder:"0.4" help:"The share of workers that are spot secondary ones."`
 	Buffer         *float64           `group:"Strategy optimal" placeholder:"0.25" help:"Spare capacity, as a share of the demand."`
-	DriverHeap     heapFlag           `group:"Strategy optimal" placeholder:"4g" help:"The spark.driver.memory of every recipe that needs no more."`
+	DriverHeap     sizeFlag           `group:"Strategy optimal" placeholder:"4g" help:"The spark.driver.memory of every recipe that needs no more."`
 	Slowdown       float64            `group:"Strategy optimal" placeholder:"0.1" help:"With event logs: how much slower a run may get, as a share. Default: none."`
 	Deadline       time.Duration      `group:"Strategy optimal" placeholder:"30m" help:"With event logs: give each recipe the fewest executors that finish in this time."`
 }
 
-// A heapFlag is spelled as Spark spells sizes.
-type heapFlag sparktune.MiB
+// A sizeFlag is spelled as Spark spells sizes.
+type sizeFlag sparktune.MiB
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (h *heapFlag) UnmarshalText(text []byte) error {
+func (s *sizeFlag) UnmarshalText(text []byte) error {
 	size, err := sparktune.ParseMiB(string(text))
-	*h = heapFlag(size)
+	*s = sizeFlag(size)
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,17 +41,8 @@ type queueEdits struct {
 }
 
 func (f queueFiles) load(c *console, options yarn.Options) (*yarn.Cluster, error) {
-	files := make([]yarn.File, len(f.Files))
-	for i, path := range f.Files {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		files[i] = yarn.File{Name: path, Content: file}
-	}
 	options.Logger = c.logger()
-	return yarn.Load(c.ctx, files, options)
+	return yarn.Load(c.ctx, sparktune.SourcesAt(f.Files...), options)
 }
 
 // apply loads the files with the edits.
@@ -92,11 +82,6 @@ func parsePartition(text string) (label string, partition yarn.Partition, err er
 	partition.Nodes = int(partition.Total.Custom["nodes"])
 	delete(partition.Total.Custom, "nodes")
 	return strings.TrimSpace(label), partition, nil
-}
-
-// withFileProblems adds what is doubtful in the files to an answer's own problems.
-func withFileProblems(cluster *yarn.Cluster, problems sparktune.Problems) sparktune.Problems {
-	return append(cluster.Problems(), problems...).Sorted()
 }
 
 // namingResourcesFlag points to the flag when the library says that a partition's total is missing.

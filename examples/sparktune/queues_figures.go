@@ -3,9 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
-	"strings"
 
-	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics/yarn"
 )
 
@@ -23,11 +21,6 @@ Example:
     sparktune queues capacity capacity-scheduler.xml --resources memory-mb=98304,vcores=48 --resources gpu:memory-mb=49152,vcores=16`
 }
 
-type capacityDocument struct {
-	envelope
-	*yarn.Capacities
-}
-
 func (cmd *queuesCapacityCommand) Run(c *console) error {
 	cluster, hardware, err := cmd.apply(c, cmd.queueFiles)
 	if err != nil {
@@ -37,15 +30,7 @@ func (cmd *queuesCapacityCommand) Run(c *console) error {
 	if err != nil {
 		return namingResourcesFlag(err)
 	}
-	problems := withFileProblems(cluster, result.Problems)
-	for _, w := range result.Warnings {
-		problems = append(problems, sparktune.Problem{
-			Severity: sparktune.Warning, Code: sparktune.Code(strings.ToLower(strings.ReplaceAll(w.Kind, "_", "-"))),
-			Message: fmt.Sprintf("%s in %s, partition %s: %s", w.Kind, w.Queue, partitionName(w.Partition), w.Message),
-		})
-	}
-	document := capacityDocument{newEnvelope(problems), result}
-	return c.finish(document, problems, func(w io.Writer) {
+	return c.finish(result, result.Problems, func(w io.Writer) {
 		t := newTable("PARTITION", "QUEUE", ">MIN MiB/vcores", ">MAX MiB/vcores")
 		for _, q := range result.Queues {
 			t.add(partitionName(q.Partition), q.Queue, resourcesCell(&q.Min), resourcesCell(&q.Max))
@@ -67,11 +52,6 @@ Example:
     sparktune queues metrics scheduler.json nodes.json`
 }
 
-type metricsDocument struct {
-	envelope
-	*yarn.Metrics
-}
-
 type beansDocument struct {
 	envelope
 	Beans []yarn.Bean `json:"beans"`
@@ -86,13 +66,11 @@ func (cmd *queuesMetricsCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	problems := withFileProblems(cluster, result.Problems)
 	if cmd.Beans {
 		c.json = true
-		return c.finish(beansDocument{newEnvelope(problems), result.Beans()}, problems, nil)
+		return c.finish(beansDocument{newEnvelope(result.Problems), result.Beans()}, result.Problems, nil)
 	}
-	document := metricsDocument{newEnvelope(problems), result}
-	return c.finish(document, problems, func(w io.Writer) {
+	return c.finish(result, result.Problems, func(w io.Writer) {
 		fmt.Fprintln(w, "Figures are MiB/vcores; ? is what the files do not say. A parent includes its children.")
 		writeMetrics(w, "By queue, over all partitions", result.Queues)
 		writeMetrics(w, "By partition", result.Partitions)

@@ -26,11 +26,6 @@ Example:
     sparktune queues dryrun scheduler.json apps.json capacity-scheduler.xml --set root.etl.maximum-am-resource-percent=0.2`
 }
 
-type dryRunDocument struct {
-	envelope
-	*yarn.DryRun
-}
-
 func (cmd *queuesDryRunCommand) Run(c *console) error {
 	cluster, hardware, err := cmd.apply(c, cmd.queueFiles)
 	if err != nil {
@@ -40,9 +35,7 @@ func (cmd *queuesDryRunCommand) Run(c *console) error {
 	if err != nil {
 		return namingResourcesFlag(err)
 	}
-	problems := withFileProblems(cluster, result.Problems)
-	document := dryRunDocument{newEnvelope(problems), result}
-	return c.finish(document, problems, func(w io.Writer) {
+	return c.finish(result, result.Problems, func(w io.Writer) {
 		fmt.Fprintln(w, printable(fmt.Sprintf("%s serves in this order (%s scheduler, policy %s, partition %s; figures are MiB,vcores):",
 			result.Parent, result.Scheduler, result.Policy, partitionName(result.Partition))))
 		var reasons []yarn.Reason
@@ -94,11 +87,6 @@ func (cmd *queuesWhatIfCommand) request() (yarn.Request, error) {
 	return request, cmp.Or(amErr, executorErr)
 }
 
-type whatIfDocument struct {
-	envelope
-	*yarn.Outcome
-}
-
 func (cmd *queuesWhatIfCommand) Run(c *console) error {
 	request, err := cmd.request()
 	if err != nil {
@@ -112,9 +100,7 @@ func (cmd *queuesWhatIfCommand) Run(c *console) error {
 	if err != nil {
 		return namingResourcesFlag(err)
 	}
-	problems := withFileProblems(cluster, result.Problems)
-	document := whatIfDocument{newEnvelope(problems), result}
-	return c.finish(document, problems, func(w io.Writer) {
+	return c.finish(result, result.Problems, func(w io.Writer) {
 		t := newTable("queue", result.Queue+", partition "+partitionName(result.Partition))
 		t.add("applications that start", fmt.Sprintf("%d of %d", result.Applications, max(cmd.Applications, 1)))
 		t.add("executors for each", fmt.Sprintf("%d of %d", result.Executors, cmd.Executors))

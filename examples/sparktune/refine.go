@@ -33,7 +33,7 @@ func (r *refineCommand) Run(c *console) error {
 		return usagef("--memory-overhead-boost-factor must be from 1 to 5")
 	}
 	base, dir := input.BaseAt(r.Base), outputsOf(r.Base, date)
-	options, problems, err := r.options(c, base)
+	options, err := r.options(c, base)
 	if err != nil {
 		return err
 	}
@@ -45,16 +45,10 @@ func (r *refineCommand) Run(c *console) error {
 	if same, err := r.strategy(cmp.Or(earlier.Strategy.Name, "default")); err == nil {
 		options.Strategy = same
 	}
-	loading := r.inputOptions(c)
-	loading.MetricsOptional = true
-	snapshot, err := base.Load(c.ctx, date, loading)
+	snapshot, err := r.snapshot(c, source{base: base, inBase: true, date: date, metricsOptional: true})
 	if err != nil {
 		return err
 	}
-	if err := r.addNamedFiles(c, snapshot); err != nil {
-		return err
-	}
-	snapshot.Problems = append(snapshot.Problems, problems...)
 	result, err := tuner.Refine(c.ctx, snapshot, earlier, options)
 	if err != nil {
 		return err

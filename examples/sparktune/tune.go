@@ -2,13 +2,11 @@ package main
 
 import (
 	"cmp"
-	"embed"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"time"
 
 	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/input"
@@ -33,12 +31,13 @@ func (*tuneCommand) Help() string {
 
 var dateShaped = regexp.MustCompile(`^\d{4}[_-]\d\d[_-]\d\d$`)
 
-// A source is where one date's telemetry lies.
+// A source is where one date's telemetry lies. The zero value has no folder, as for event logs alone.
 type source struct {
-	base   input.Base
-	folder fs.FS      // nil for a date of the base
-	date   tuner.Date // empty if only the data can tell
-	above  []fs.FS    // where a folder's project-wide files may be
+	base            input.Base
+	inBase          bool       // it is a date of the base, not the base's own folder
+	date            tuner.Date // empty if only the data can tell
+	above           []fs.FS    // where a folder's project-wide files may be
+	metricsOptional bool
 }
 
 func (t *tuneCommand) Run(c *console) error {
@@ -46,19 +45,14 @@ func (t *tuneCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	options, problems, err := t.options(c, from.base)
+	options, err := t.options(c, from.base)
 	if err != nil {
 		return err
 	}
-	snapshot, err := from.load(c, t.inputOptions(c))
+	snapshot, err := t.snapshot(c, from)
 	if err != nil {
 		return err
 	}
-	if err := t.addNamedFiles(c, snapshot); err != nil {
-		return err
-	}
-	snapshot.Problems = append(snapshot.Problems, problems...)
-	snapshot.Date = cmp.Or(from.date, lastActiveDay(snapshot, c.now))
 	opinion := t.secondOpinion(c, &options)
 	result, err := tuner.Tune(c.ctx, snapshot, options)
 	if err != nil {
@@ -77,7 +71,7 @@ func (t *tuneCommand) source() (source, error) {
 	var from source
 	var err error
 	if dateShaped.MatchString(target) && (t.Out == "" || !isFolder(target) || isFolder(filepath.Join(t.Base, "inputs", target))) {
-		from.base = input.BaseAt(t.Base)
+		from.base, from.inBase = input.BaseAt(t.Base), true
 		from.date, err = tuner.ParseDate(target)
 		t.Out = cmp.Or(t.Out, outputsOf(t.Base, from.date))
 		return from, err
@@ -87,29 +81,19 @@ func (t *tuneCommand) source() (source, error) {
 		return from, usagef("want a date such as 2026_03_14, a folder, or --event-logs")
 	case t.Out == "":
 		return from, usagef("want a date such as 2026_03_14, or --out DIR to say where a folder's or the logs' plan goes")
-	case target == "":
-		from.folder = embed.FS{} // an empty folder
+	case target == "": // logs need no folder
 	case !isFolder(target):
 		return from, fmt.Errorf("%s: no such folder", target)
 	default:
-		from.folder = os.DirFS(target)
+		from.base.FS = os.DirFS(target)
 		if date, err := tuner.ParseDate(filepath.Base(target)); err == nil {
 			from.date, from.above = date, []fs.FS{os.DirFS(filepath.Join(target, ".."))}
 		}
 	}
-	from.base = input.Base{FS: from.folder}
 	if t.Date != "" {
 		from.date, err = tuner.ParseDate(t.Date)
 	}
 	return from, err
-}
-
-func (s source) load(c *console, o input.Options) (*tuner.Snapshot, error) {
-	if s.folder == nil {
-		return s.base.Load(c.ctx, s.date, o)
-	}
-	o.Project = s.above
-	return input.Load(c.ctx, s.folder, o)
 }
 
 func isFolder(path string) bool {
@@ -119,17 +103,4 @@ func isFolder(path string) bool {
 
 func outputsOf(base string, date tuner.Date) string {
 	return filepath.Join(base, "outputs", string(date))
-}
-
-func lastActiveDay(s *tuner.Snapshot, fallback time.Time) tuner.Date {
-	var last tuner.Date
-	for _, run := range s.Runs {
-		last = max(last, tuner.DateOf(run.Start))
-	}
-	for _, life := range s.Lives {
-		for _, span := range life.Spans {
-			last = max(last, tuner.DateOf(span.Start))
-		}
-	}
-	return cmp.Or(last, tuner.DateOf(fallback))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/diagnostics"
-	"github.com/sparktune/sparktune/diagnostics/yarn"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/input"
@@ -50,13 +48,15 @@ type tuneFlags struct {
 
 	optimalFlags `embed:""`
 	logFlags     `embed:""`
+
+	unused sparktune.Problems // about flags that the strategy does not read; set by options
 }
 
 func (f *tuneFlags) inputOptions(c *console) input.Options {
 	return input.Options{
-		Individual: !f.Flattened, SkipBadRows: f.SkipBadRows, MetricsOptional: len(f.EventLogs) > 0, Logger: c.logger(),
-		Clusters: input.FileAt(f.Clusters), Settings: input.FileAt(f.RecipeSettings),
-		Machines: input.FileAt(f.Machines), Prices: input.FileAt(f.Prices),
+		Individual: !f.Flattened, SkipBadRows: f.SkipBadRows, Logger: c.logger(),
+		Clusters: sparktune.SourceAt(f.Clusters), Settings: sparktune.SourceAt(f.RecipeSettings),
+		Machines: sparktune.SourceAt(f.Machines), Prices: sparktune.SourceAt(f.Prices),
 	}
 }
 
@@ -70,8 +70,8 @@ func (f *tuneFlags) strategy(fallback string) (strategy.Strategy, error) {
 	return tuner.Strategies().With(f.optimal()).Lookup(name)
 }
 
-// options checks the flags and loads the catalog. The problems are about its files, and belong in the snapshot's.
-func (f *tuneFlags) options(c *console, base input.Base) (tuner.Options, sparktune.Problems, error) {
+// options checks the flags and loads the catalog.
+func (f *tuneFlags) options(c *console, base input.Base) (tuner.Options, error) {
 	o := tuner.Options{
 		Demand: strategy.DemandRule(f.Demand), HeapBoostFactor: f.MemoryHeapBoostFactor, Discount: f.Discount,
 		Rules: diagnostics.Rules(f.thresholds()), Now: c.now, Logger: c.logger(),
@@ -81,21 +81,21 @@ func (f *tuneFlags) options(c *console, base input.Base) (tuner.Options, sparktu
 		o.Limits.Families = append(o.Limits.Families, catalog.Family(strings.ToLower(strings.TrimSpace(family))))
 	}
 	if f.MemoryHeapBoostFactor == 0 || f.EURPerUSD.Sign() == 0 {
-		return o, nil, usagef("--memory-heap-boost-factor must be from 1 to 5, and --eur-per-usd above 0")
+		return o, usagef("--memory-heap-boost-factor must be from 1 to 5, and --eur-per-usd above 0")
 	}
 	var strategyErr, quotaErr error
 	o.Strategy, strategyErr = f.strategy("default")
 	o.Limits.Quotas, quotaErr = f.quotas()
 	if err := errors.Join(strategyErr, quotaErr, f.thresholds().Validate()); err != nil {
-		return o, nil, err
+		return o, err
 	}
 	terms := catalog.Options{Region: f.Region, Currency: sparktune.Currency(f.Currency), EURPerUSD: f.EURPerUSD}
-	machines, problems, err := base.LoadCatalog(c.ctx, terms, f.inputOptions(c))
+	machines, err := base.LoadCatalog(c.ctx, terms, f.inputOptions(c))
 	if err != nil {
-		return o, nil, err
+		return o, err
 	}
-	o.Catalog = machines
-	return o, append(problems, f.ignoredBy(o.Strategy)...), o.Validate()
+	o.Catalog, f.unused = machines, f.ignoredBy(o.Strategy)
+	return o, o.Validate()
 }
 
 func (f *tuneFlags) quotas() (strategy.Quotas, error) {
@@ -118,32 +118,21 @@ func (f *tuneFlags) quotas() (strategy.Quotas, error) {
 	return q, nil
 }
 
-// addNamedFiles reads the logs and the queue configurations that the flags name into the snapshot.
-func (f *tuneFlags) addNamedFiles(c *console, s *tuner.Snapshot) error {
-	runs, problems, err := readEventLogs(c, f.EventLogs, f.logFlags)
-	if err != nil {
-		return err
-	}
-	s.Runs, s.Problems = append(s.Runs, runs...), append(s.Problems, problems...)
-	files := map[string][]yarn.File{}
+// snapshot loads one date's telemetry, with the files that the flags name.
+func (f *tuneFlags) snapshot(c *console, from source) (*tuner.Snapshot, error) {
+	o := f.inputOptions(c)
+	o.MetricsOptional, o.Queues = from.metricsOptional, map[string][]sparktune.Source{}
 	for _, pair := range f.Queues {
-		cluster, path, ok := strings.Cut(pair, "=")
-		if !ok || cluster == "" {
-			return usagef("--queues %q: want CLUSTER=FILE", pair)
+		cluster, path, _ := strings.Cut(pair, "=")
+		if cluster == "" || path == "" {
+			return nil, usagef("--queues %q: want CLUSTER=FILE", pair)
 		}
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		files[cluster] = append(files[cluster], yarn.File{Name: path, Content: file})
+		o.Queues[cluster] = append(o.Queues[cluster], sparktune.SourceAt(path))
 	}
-	s.Queues = map[string]*yarn.Cluster{}
-	for _, cluster := range slices.Sorted(maps.Keys(files)) {
-		if s.Queues[cluster], err = yarn.Load(c.ctx, files[cluster], yarn.Options{Logger: c.logger()}); err != nil {
-			return err
-		}
-		s.Problems = append(s.Problems, s.Queues[cluster].Problems()...)
+	s, err := f.load(c, from, o, f.EventLogs)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	s.Date, s.Problems = cmp.Or(s.Date, tuner.DateOf(c.now)), append(s.Problems, f.unused...)
+	return s, nil
 }

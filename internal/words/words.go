@@ -1,8 +1,10 @@
-// Package words spells counts and lengths of time for people.
+// Package words spells counts, lengths of time and causes for people.
 package words
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"time"
 )
@@ -24,4 +26,12 @@ func Length(d time.Duration) string {
 		return fmt.Sprintf("%.0f minutes", d.Minutes())
 	}
 	return Count(int(d.Round(time.Second).Seconds()), "second")
+}
+
+// Cause is an error's text without its path, for a problem that names the file itself.
+func Cause(err error) string {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err.Error()
+	}
+	return err.Error()
 }

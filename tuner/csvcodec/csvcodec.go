@@ -18,7 +18,7 @@
 // # Limits
 //
 // A cell holds at most 256 KiB, a name 255 bytes, and a row 1 MiB in 1,000 columns. The header lies
-// within the first 20 lines. A table, all its shards together, has at most 20 million rows and 4 GiB
+// within the first 20 lines. A table, all its shards together, has by default at most 20 million rows and 4 GiB
 // after decompression. Reading stops at the first limit passed, or after 1,000 errors.
 package csvcodec
 
@@ -39,7 +39,7 @@ const (
 	maxColumns     = 1000
 	maxHeaderLines = 20
 	defaultMaxRows = 20_000_000
-	maxTableBytes  = 4 << 30
+	defaultMaxSize = 4 * sparktune.GiB
 	maxProblems    = 1000
 )
 

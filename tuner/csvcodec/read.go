@@ -16,13 +16,15 @@ import (
 
 	"github.com/gocarina/gocsv"
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // Options adjust reading. The zero value works.
 type Options struct {
-	Name        string // the file's name in problems; [ReadFiles] uses each file's own
-	SkipBadRows bool   // a bad row is a warning, not an error; a bad header or a passed limit stays an error
-	MaxRows     int    // 0 means 20 million
+	Name        string        // the file's name in problems; [ReadFiles] uses each file's own
+	SkipBadRows bool          // a bad row is a warning, not an error; a bad header or a passed limit stays an error
+	MaxRows     int           // 0 means 20 million
+	MaxSize     sparktune.MiB // of the table, unpacked; 0 means 4 GiB
 
 	_ [0]func()
 }
@@ -84,6 +86,7 @@ type table struct {
 	sawText    bool
 	rows, good int
 	maxRows    int
+	maxSize    sparktune.MiB
 	bytes      int64
 }
 
@@ -99,7 +102,7 @@ func newTable[T any](o Options, visit func(*Row, *T)) (*table, error) {
 		return nil, err
 	}
 	one := make([]T, 1)
-	t := &table{target: &one, maxRows: cmp.Or(o.MaxRows, defaultMaxRows), row: Row{
+	t := &table{target: &one, maxRows: cmp.Or(o.MaxRows, defaultMaxRows), maxSize: cmp.Or(o.MaxSize, defaultMaxSize), row: Row{
 		columns: columns, skipBad: o.SkipBadRows, names: map[string]string{}, defaults: make([]defaulted, len(columns)),
 	}}
 	t.visit = func() { visit(&t.row, &one[0]) }
@@ -201,8 +204,10 @@ func (t *table) readRow(src *source) bool {
 	switch t.rows++; {
 	case offset-before > maxRowBytes:
 		row.stop(codeLimit, row.line, errRowTooLong.Error())
-	case t.rows > t.maxRows || t.bytes+offset > maxTableBytes:
-		row.stop(codeLimit, row.line, fmt.Sprintf("the table passes the limit of %d rows or 4 GiB", t.maxRows))
+	case t.rows > t.maxRows:
+		row.stop(codeLimit, row.line, fmt.Sprintf("the table passes the limit of %d rows", t.maxRows))
+	case sparktune.MiB((t.bytes+offset-1)>>20) >= t.maxSize:
+		row.stop(codeLimit, row.line, fmt.Sprintf("the table passes the limit of %d MiB, unpacked", t.maxSize))
 	case offset-before > maxCellBytes:
 		t.checkCellSizes(record)
 	}
@@ -304,8 +309,5 @@ func isBlank(record []string) bool {
 
 // cause words an I/O error without the path, which the problem already has.
 func cause(err error) string {
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err
-	}
-	return "cannot read the file: " + err.Error()
+	return "cannot read the file: " + words.Cause(err)
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"path"
 
+	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics"
 )
 
@@ -144,7 +145,7 @@ func (r *logReader) readZip(random io.ReaderAt, size int64) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
-	files, err := r.batch.list(r.ctx, Source{FS: archive, Name: r.entry.name})
+	files, err := r.batch.list(r.ctx, sparktune.Source{FS: archive, Name: r.entry.name})
 	if err != nil {
 		return err
 	}

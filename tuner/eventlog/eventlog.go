@@ -49,15 +49,6 @@ type Options struct {
 	_ [0]func()
 }
 
-// A Source is a file, or a folder to search at any depth.
-type Source struct {
-	FS   fs.FS
-	Path string // in FS; empty means all of it
-	Name string // what messages call it; empty means Path
-
-	_ [0]func()
-}
-
 // Read reads one stream: a log, a zip of logs of at most 256 MiB, or a summary.
 // The runs come as from [Merge].
 func Read(ctx context.Context, r io.Reader, options Options) ([]diagnostics.Run, sparktune.Problems, error) {
@@ -71,11 +62,11 @@ func Read(ctx context.Context, r io.Reader, options Options) ([]diagnostics.Run,
 
 // ReadFS reads every log, zip and summary in fsys, in parallel. The runs come as from [Merge].
 func ReadFS(ctx context.Context, fsys fs.FS, options Options) ([]diagnostics.Run, sparktune.Problems, error) {
-	return ReadSources(ctx, []Source{{FS: fsys}}, options)
+	return ReadSources(ctx, []sparktune.Source{{FS: fsys}}, options)
 }
 
-// ReadSources is [ReadFS] for several files and folders.
-func ReadSources(ctx context.Context, sources []Source, options Options) ([]diagnostics.Run, sparktune.Problems, error) {
+// ReadSources is [ReadFS] for several files, and folders to search at any depth.
+func ReadSources(ctx context.Context, sources []sparktune.Source, options Options) ([]diagnostics.Run, sparktune.Problems, error) {
 	b, err := newBatch(options)
 	if err != nil {
 		return nil, nil, err
@@ -86,7 +77,7 @@ func ReadSources(ctx context.Context, sources []Source, options Options) ([]diag
 		found, err := b.list(ctx, source)
 		if err != nil {
 			missing = append(missing, sparktune.Problem{
-				Severity: sparktune.Error, Code: codeUnreadable, File: cmp.Or(source.Name, source.Path), Message: cause(err),
+				Severity: sparktune.Error, Code: codeUnreadable, File: source.String(), Message: cause(err),
 			})
 		}
 		files = append(files, found...)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sparktune/sparktune"
 )
 
 // A file is one that may hold a log, or a part of one.
@@ -29,9 +31,11 @@ type entry struct {
 }
 
 // list returns the files of a source. Only a source that cannot be opened at all is an error.
-func (b *batch) list(ctx context.Context, source Source) ([]file, error) {
-	root := cmp.Or(source.Path, ".")
-	name := cmp.Or(source.Name, root)
+func (b *batch) list(ctx context.Context, source sparktune.Source) ([]file, error) {
+	if source.FS == nil {
+		return nil, fs.ErrNotExist
+	}
+	root, name := cmp.Or(source.Path, "."), source.String()
 	info, err := fs.Stat(source.FS, root)
 	if err != nil {
 		return nil, err

@@ -242,7 +242,7 @@ func TestLinksAreFollowedWithoutLooping(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	_, _, err := eventlog.ReadSources(t.Context(), []eventlog.Source{{FS: folder(nil), Path: "absent"}}, eventlog.Options{})
+	_, _, err := eventlog.ReadSources(t.Context(), []sparktune.Source{{FS: folder(nil), Path: "absent"}}, eventlog.Options{})
 	if _, ok := errors.AsType[*sparktune.InputError](err); !ok {
 		t.Errorf("a missing source gives %v", err)
 	}

@@ -11,10 +11,14 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/tuner"
 )
 
-const inputsDir = "inputs"
+const (
+	inputsDir    = "inputs"
+	pricesPrefix = "price_catalog_"
+)
 
 // A Base is a project's folder, laid out as the Scala tuner's:
 //
@@ -38,7 +42,7 @@ func (b Base) Dates() ([]tuner.Date, error) {
 	entries, err := fs.ReadDir(b.FS, inputsDir)
 	if err != nil {
 		return nil, sparktune.Problems{{Severity: sparktune.Error, Code: codeUnreadable, File: inputsDir,
-			Message: "cannot read this folder of the base: " + withoutPath(err).Error()}}.Err()
+			Message: "cannot read this folder of the base: " + words.Cause(err)}}.Err()
 	}
 	var dates []tuner.Date
 	for _, entry := range entries {
@@ -85,17 +89,16 @@ func latest(dates []tuner.Date) string {
 }
 
 // LoadCatalog is [LoadCatalog], with the base's price file for the region unless o names another.
-func (b Base) LoadCatalog(ctx context.Context, c catalog.Options, o Options) (*catalog.Catalog, sparktune.Problems, error) {
+func (b Base) LoadCatalog(ctx context.Context, c catalog.Options, o Options) (*catalog.Catalog, error) {
 	return loadCatalog(ctx, c, b.FS, o)
 }
 
 // basePrices finds the region's price file. That of another region is pointed out, and not used.
 func (l *loader) basePrices(base fs.FS, region string) table {
-	const prefix = "price_catalog_"
-	name := prefix + strings.ReplaceAll(region, "-", "_") + ".csv"
+	name := pricesPrefix + strings.ReplaceAll(region, "-", "_") + ".csv"
 	t := l.find(name, folder{base, "."})
 	if !t.found() {
-		others, _ := fs.Glob(base, prefix+"*")
+		others, _ := fs.Glob(base, pricesPrefix+"*")
 		for _, other := range others {
 			l.warn(codeFileIgnored, sparktune.Problem{File: other}, "the file is not read, and list prices are used: the price file for "+region+" is "+name)
 		}

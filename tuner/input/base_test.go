@@ -55,9 +55,9 @@ func TestBaseLayout(t *testing.T) {
 func TestBasePricesAreForTheirRegionOnly(t *testing.T) {
 	base := baseOnDisk(t)
 	for region, own := range map[string]bool{"": true, "us-central1": false} {
-		c, problems, err := base.LoadCatalog(t.Context(), catalog.Options{Region: region}, input.Options{})
-		if err != nil || c.Terms().OwnRates != own || problems.Has(sparktune.Warning) == own {
-			t.Errorf("region %q: got %v, %v, %v", region, c.Terms(), problems, err)
+		c, err := base.LoadCatalog(t.Context(), catalog.Options{Region: region}, input.Options{})
+		if err != nil || c.Terms().OwnRates != own || c.Problems().Has(sparktune.Warning) == own {
+			t.Errorf("region %q: got %v, %v, %v", region, c.Terms(), c.Problems(), err)
 		}
 	}
 }

@@ -20,18 +20,18 @@ const maxCatalogRows = 10_000
 
 // LoadCatalog returns the catalog that c describes, with its Machines from o.Machines and its Rates
 // from o.Prices where those name a file. Both may have the Scala tuner's columns or the built-in tables'.
-// The problems are warnings about the files; append them to a snapshot's to have them in the result.
-func LoadCatalog(ctx context.Context, c catalog.Options, o Options) (*catalog.Catalog, sparktune.Problems, error) {
+// Warnings about the files are among the catalog's problems, which pass into each result made with it.
+func LoadCatalog(ctx context.Context, c catalog.Options, o Options) (*catalog.Catalog, error) {
 	return loadCatalog(ctx, c, nil, o)
 }
 
-func loadCatalog(ctx context.Context, c catalog.Options, base fs.FS, o Options) (*catalog.Catalog, sparktune.Problems, error) {
+func loadCatalog(ctx context.Context, c catalog.Options, base fs.FS, o Options) (*catalog.Catalog, error) {
 	given, err := catalog.New(c)
-	if err != nil {
-		return nil, nil, err
+	if err = cmp.Or(err, o.validate()); err != nil {
+		return nil, err
 	}
 	l, region := newLoader(ctx, o), given.Terms().Region
-	machines, prices := o.Machines.table(), o.Prices.table()
+	machines, prices := tableOf(o.Machines), tableOf(o.Prices)
 	if !prices.found() && base != nil && c.Rates == nil {
 		prices = l.basePrices(base, region)
 	}
@@ -45,12 +45,10 @@ func loadCatalog(ctx context.Context, c catalog.Options, base fs.FS, o Options) 
 	}
 	problems, err := l.finish()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if machines.found() || prices.found() {
-		given, err = catalog.New(c)
-	}
-	return given, problems, err
+	c.Problems = slices.Concat(c.Problems, problems)
+	return catalog.New(c)
 }
 
 // machines keeps the table's order, which breaks ties between plans.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"regexp"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/tuner"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -47,21 +47,21 @@ type dumpError struct {
 }
 
 // clusterFile tells JSON, YAML and CSV apart by their content, since a pipe has no extension.
-func (l *loader) clusterFile(f File) (setups []tuner.Setup) {
+func (l *loader) clusterFile(f sparktune.Source) (setups []tuner.Setup) {
 	raw, err := readAtMost(f, maxDumpBytes+1)
 	if err != nil {
-		l.failf(codeUnreadable, f.Name, "cannot read the file: %s", withoutPath(err))
+		l.failf(codeUnreadable, f.String(), "cannot read the file: %s", words.Cause(err))
 		return nil
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // it replaces what it cannot decode
-	start, extension := bytes.TrimSpace(text), strings.ToLower(path.Ext(f.Name))
+	start, extension := bytes.TrimSpace(text), strings.ToLower(path.Ext(f.String()))
 	isJSON := bytes.HasPrefix(start, []byte("[")) || bytes.HasPrefix(start, []byte("{"))
 	isYAML := !isJSON && (extension == ".yaml" || extension == ".yml" || yamlClusterKey.Match(text))
 	var entries []dumpEntry
 	var fault *dumpError
 	switch {
 	case len(raw) > maxDumpBytes:
-		l.failf(codeLimit, f.Name, "the file passes the limit of 64 MiB")
+		l.failf(codeLimit, f.String(), "the file passes the limit of 64 MiB")
 		return nil
 	case gcloudTable.Match(start):
 		fault = &dumpError{1, "this is gcloud's table, which names no machines: " + wantDump}
@@ -70,42 +70,32 @@ func (l *loader) clusterFile(f File) (setups []tuner.Setup) {
 	case isYAML:
 		entries, fault = parseYAMLDump(text)
 	default:
-		return l.clusterTable(File{heldFile(raw), f.Name}.table())
+		return l.clusterTable(tableOf(sparktune.SourceOf(f.String(), raw))) // a pipe cannot be opened twice
 	}
 	if fault != nil {
-		l.add(sparktune.Problem{Severity: sparktune.Error, Code: codeBadDump, File: f.Name, Line: fault.line, Message: fault.message})
+		l.add(sparktune.Problem{Severity: sparktune.Error, Code: codeBadDump, File: f.String(), Line: fault.line, Message: fault.message})
 		return nil
 	}
 	if len(entries) == 0 {
-		l.warn(codeNoRows, sparktune.Problem{File: f.Name}, "the file lists no cluster: were the project and the region right?")
+		l.warn(codeNoRows, sparktune.Problem{File: f.String()}, "the file lists no cluster: were the project and the region right?")
 	}
 	for _, entry := range entries {
-		if setup, ok := l.setupOf(entry.cluster, sparktune.Problem{File: f.Name, Line: entry.line}); ok {
+		if setup, ok := l.setupOf(entry.cluster, sparktune.Problem{File: f.String(), Line: entry.line}); ok {
 			setups = append(setups, setup)
 		}
 	}
-	l.Logger.InfoContext(l.ctx, "read input", "file", f.Name, "rows", len(setups))
+	l.Logger.InfoContext(l.ctx, "read input", "file", f.String(), "rows", len(setups))
 	return setups
 }
 
-func readAtMost(f File, limit int64) ([]byte, error) {
-	file, err := f.FS.Open(f.Name)
+func readAtMost(f sparktune.Source, limit int64) ([]byte, error) {
+	file, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, limit))
 }
-
-// A heldFile is a file system that gives the same bytes under any name. A pipe cannot be opened twice.
-type heldFile []byte
-
-func (h heldFile) Open(string) (fs.File, error) { return openHeld{bytes.NewReader(h)}, nil }
-
-type openHeld struct{ io.Reader }
-
-func (openHeld) Stat() (fs.FileInfo, error) { return nil, errors.ErrUnsupported }
-func (openHeld) Close() error               { return nil }
 
 // parseJSONDump takes any run of lists and single clusters, as appending gcloud's outputs gives.
 func parseJSONDump(text []byte) (entries []dumpEntry, _ *dumpError) {

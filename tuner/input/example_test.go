@@ -24,11 +24,10 @@ func ExampleBase() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	prices, warnings, err := base.LoadCatalog(ctx, catalog.Options{}, input.Options{})
+	prices, err := base.LoadCatalog(ctx, catalog.Options{}, input.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	snapshot.Problems = append(snapshot.Problems, warnings...)
 
 	recipe := snapshot.Metrics[0]
 	fmt.Println(recipe.Cluster, recipe.Recipe, recipe.P95Executors, prices.Terms().OwnRates)

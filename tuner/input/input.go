@@ -9,51 +9,55 @@
 package input
 
 import (
+	"cmp"
 	"context"
+	"embed"
 	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/tuner"
+	"github.com/sparktune/sparktune/tuner/eventlog"
 )
 
-// Options adjust loading. The zero value works.
+// Options adjust loading. The zero value works. It is an error if a source that they name cannot be read.
 type Options struct {
-	Date            tuner.Date // the snapshot's label
+	Date            tuner.Date // the snapshot's label; empty means the last day on which a cluster or a logged run started, if any
 	Individual      bool       // read b1, b3, b5, b8, b11 and b12 instead of b13: the Scala tuner's flattened=false
 	SkipBadRows     bool       // a bad row is a warning, not an error
-	MetricsOptional bool       // a folder without metrics is no error, as when event logs are given too
+	MetricsOptional bool       // a folder without metrics is no error; EventLogs implies it
+
+	// ExpectAllRead warns of every file in the folder that is not read, as suits an upload. Without it,
+	// only tables of unknown names give the warning file-ignored.
+	ExpectAllRead bool
+	// MaxTableSize limits the unpacked size of one table, all its shards together. 0 means 4 GiB.
+	MaxTableSize sparktune.MiB
 
 	// Project lists where to look, after the folder itself, for the files that hold for every
 	// date: the two DAG files and recipe_settings.csv.
 	Project []fs.FS
 
-	Clusters File // gcloud's list or description of clusters, or a table of them; else the folder's clusters.json, .yaml or .csv
-	Settings File // the recipe settings; else recipe_settings.csv
-	Machines File // for [LoadCatalog]
-	Prices   File // for [LoadCatalog]
+	Clusters sparktune.Source // gcloud's list or description of clusters, or a table of them; else the folder's clusters.json, .yaml or .csv
+	Settings sparktune.Source // the recipe settings; else recipe_settings.csv
+	Machines sparktune.Source // only [LoadCatalog] reads it
+	Prices   sparktune.Source // only [LoadCatalog] reads it
+
+	// EventLogs are Spark's logs, folders or zips of them, or saved summaries. They must hold at least one run.
+	EventLogs       []sparktune.Source
+	EventLogOptions eventlog.Options
+	// Queues are each cluster's YARN files, as [yarn.Load] takes them, by the cluster's name.
+	Queues map[string][]sparktune.Source
 
 	Logger *slog.Logger // hears of each file read and each fallback
-
-	_ [0]func()
 }
 
-// A File is a file that the user named, so it is an error if it cannot be read. The zero value is no file.
-type File struct {
-	FS   fs.FS
-	Name string
-}
-
-// FileAt returns the file at a path of the operating system, or no file if the path is empty.
-func FileAt(path string) File {
-	if path == "" {
-		return File{}
+func (o Options) validate() error {
+	if o.MaxTableSize < 0 {
+		return &sparktune.OptionError{Option: "largest table size", Value: o.MaxTableSize.String(), Want: "a size such as 4g"}
 	}
-	path = filepath.Clean(path)
-	return File{FS: os.DirFS(filepath.Dir(path)), Name: filepath.Base(path)}
+	return nil
 }
 
 // The codes of this package's problems. Package csvcodec has those of cells, rows and headers.
@@ -63,6 +67,7 @@ const (
 	codeMissingColumn sparktune.Code = "missing-column"
 	codeDefaulted     sparktune.Code = "cells-defaulted"
 	codeNoMetrics     sparktune.Code = "no-metrics"
+	codeNoEventLogs   sparktune.Code = "no-event-logs"
 	codeNoRows        sparktune.Code = "no-rows"
 	codeFileIgnored   sparktune.Code = "file-ignored"
 	codeTruncated     sparktune.Code = "export-maybe-truncated"
@@ -75,9 +80,12 @@ const (
 	codeNotPriced     sparktune.Code = "setup-not-priced"
 )
 
-// Load reads the telemetry at the root of fsys. It reads several files at once, so fsys must be safe
-// for concurrent use. Only the metrics are required.
+// Load reads the telemetry at the root of fsys, and the sources that o names. It reads several files at once,
+// so fsys must be safe for concurrent use. Only the metrics or event logs are required; for logs alone, fsys may be nil.
 func Load(ctx context.Context, fsys fs.FS, o Options) (*tuner.Snapshot, error) {
+	if fsys == nil {
+		fsys = embed.FS{} // an empty folder
+	}
 	var project []folder
 	for _, other := range o.Project {
 		project = append(project, folder{other, "."})
@@ -86,13 +94,17 @@ func Load(ctx context.Context, fsys fs.FS, o Options) (*tuner.Snapshot, error) {
 }
 
 func load(ctx context.Context, day folder, project []folder, o Options) (*tuner.Snapshot, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	o.MetricsOptional = o.MetricsOptional || len(o.EventLogs) > 0
 	l := newLoader(ctx, o)
 	if _, err := fs.ReadDir(day.fsys, day.dir); err != nil {
-		l.failf(codeUnreadable, day.dir, "cannot read the folder of inputs: %s", withoutPath(err))
+		l.failf(codeUnreadable, day.dir, "cannot read the folder of inputs: %s", words.Cause(err))
 		return nil, l.problems.Err()
 	}
 	project = append([]folder{day}, project...)
-	s := &tuner.Snapshot{Date: o.Date}
+	s := &tuner.Snapshot{}
 	var (
 		spans      map[string][]cost.Span
 		events     map[string][]cost.Event
@@ -107,13 +119,31 @@ func load(ctx context.Context, day folder, project []folder, o Options) (*tuner.
 		func() { s.Schedules = l.schedules(project) },
 		func() { s.Setups = l.clusters(day) },
 		func() { s.Settings = l.settings(project) },
+		func() { s.Queues = l.queues() },
 	)
 	s.Lives = lives(spans, events)
 	s.Setups = l.distinctSetups(append(s.Setups, spanSetups...))
 	l.checkSettingsApply(s)
-	var err error
-	if s.Problems, err = l.finish(); err != nil {
+	l.warnOfUnread(day)
+	_, err := l.finish() // before the logs, which may take minutes
+	if err != nil {
 		return nil, err
 	}
+	if s.Runs, err = l.runs(); err != nil {
+		return nil, err
+	}
+	s.Date, s.Problems = cmp.Or(o.Date, lastActiveDay(s)), l.problems.Sorted()
 	return s, nil
+}
+
+func lastActiveDay(s *tuner.Snapshot) (last tuner.Date) {
+	for _, run := range s.Runs {
+		last = max(last, tuner.DateOf(run.Start))
+	}
+	for _, life := range s.Lives {
+		for _, span := range life.Spans {
+			last = max(last, tuner.DateOf(span.Start))
+		}
+	}
+	return last
 }

@@ -361,8 +361,8 @@ func FuzzLoad(f *testing.F) {
 		_, loadErr := input.Load(t.Context(), fsys, input.Options{SkipBadRows: which > 127})
 		failures := []error{loadErr}
 		if name == "catalog.csv" {
-			for _, o := range []input.Options{{Prices: input.File{FS: fsys, Name: name}}, {Machines: input.File{FS: fsys, Name: name}}} {
-				_, _, err := input.LoadCatalog(t.Context(), catalog.Options{}, o)
+			for _, o := range []input.Options{{Prices: sparktune.Source{FS: fsys, Path: name}}, {Machines: sparktune.Source{FS: fsys, Path: name}}} {
+				_, err := input.LoadCatalog(t.Context(), catalog.Options{}, o)
 				failures = append(failures, err)
 			}
 		}

@@ -45,12 +45,18 @@ type table struct {
 	maxRows  int
 }
 
-func (f File) table() table {
-	if f.FS == nil {
+// tableOf returns the table in a source that the user named.
+func tableOf(source sparktune.Source) table {
+	if source.FS == nil {
 		return table{}
 	}
-	return table{fsys: f.FS, files: []string{f.Name}}
+	return table{fsys: onlyFile{source}, files: []string{source.String()}}
 }
+
+// An onlyFile opens its source under any name, so that problems can bear the source's own.
+type onlyFile struct{ source sparktune.Source }
+
+func (f onlyFile) Open(string) (fs.File, error) { return f.source.Open() }
 
 func (t table) found() bool { return len(t.files) > 0 }
 
@@ -68,6 +74,7 @@ type loader struct {
 
 	mu       sync.Mutex
 	problems sparktune.Problems
+	claimed  []string
 }
 
 func newLoader(ctx context.Context, o Options) *loader {
@@ -123,6 +130,7 @@ func (l *loader) find(name string, folders ...folder) table {
 			return table{}
 		}
 		if len(files) > 0 {
+			l.claim(files...)
 			return table{fsys: f.fsys, files: files}
 		}
 	}
@@ -165,7 +173,7 @@ func read[T any](l *loader, t table, visit func(*csvcodec.Row, *T)) {
 	if !t.found() {
 		return
 	}
-	o := csvcodec.Options{SkipBadRows: l.SkipBadRows || t.lenient, MaxRows: cmp.Or(t.maxRows, maxRows)}
+	o := csvcodec.Options{SkipBadRows: l.SkipBadRows || t.lenient, MaxRows: cmp.Or(t.maxRows, maxRows), MaxSize: l.MaxTableSize}
 	report, err := csvcodec.ReadFiles(l.ctx, t.fsys, t.files, o, visit)
 	l.add(report.Problems...)
 	if _, reported := errors.AsType[*sparktune.InputError](err); err != nil && !reported {
@@ -205,11 +213,4 @@ func together(jobs ...func()) {
 		running.Go(job)
 	}
 	running.Wait()
-}
-
-func withoutPath(err error) error {
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return failed.Err
-	}
-	return err
 }

@@ -22,7 +22,7 @@ const (
 )
 
 func (l *loader) settings(project []folder) (settings []tuner.RecipeSettings) {
-	t := l.Settings.table()
+	t := tableOf(l.Settings)
 	if !t.found() {
 		t = l.find(rows.SettingsFile, project...)
 	}

@@ -31,7 +31,9 @@ func (l *loader) clusters(day folder) (setups []tuner.Setup) {
 	entries, _ := fs.ReadDir(day.fsys, day.dir)
 	for _, entry := range entries {
 		if slices.Contains([]string{"clusters.json", "clusters.yaml", "clusters.yml", "clusters.csv"}, strings.ToLower(entry.Name())) {
-			setups = append(setups, l.clusterFile(File{day.fsys, day.path(entry.Name())})...)
+			file := day.path(entry.Name())
+			l.claim(file)
+			setups = append(setups, l.clusterFile(sparktune.Source{FS: day.fsys, Path: file})...)
 		}
 	}
 	return setups

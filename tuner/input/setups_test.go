@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/internal/rows"
@@ -53,7 +54,7 @@ func describedSetup() tuner.Setup {
 	}}
 }
 
-func loadClusters(t *testing.T, file input.File) (*tuner.Snapshot, error) {
+func loadClusters(t *testing.T, file sparktune.Source) (*tuner.Snapshot, error) {
 	return input.Load(t.Context(), files{}.withMetrics().fs(), input.Options{Clusters: file})
 }
 
@@ -153,7 +154,7 @@ func TestRealDumps(t *testing.T) {
 		"audit-create-refused.json":       "this is not a cluster",
 	}
 	for name, want := range wants {
-		s, err := loadClusters(t, input.FileAt(filepath.Join(sharedtest.Path(t, "corpus", "dataproc"), name)))
+		s, err := loadClusters(t, sparktune.SourceAt(filepath.Join(sharedtest.Path(t, "corpus", "dataproc"), name)))
 		got := fmt.Sprint(err)
 		if err == nil {
 			first := s.Setups[0]

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/internal/casetest"
 	"github.com/sparktune/sparktune/internal/sharedtest"
@@ -139,8 +140,8 @@ func TestOurTunedFilesReadAsTheScalaTuners(t *testing.T) {
 
 // Reading and writing again must keep every recipe, and the machines, of each reference folder.
 func TestReferenceFoldersSurviveReading(t *testing.T) {
-	machines, _, err := input.LoadCatalog(t.Context(), catalog.Options{}, input.Options{
-		Machines: input.FileAt(sharedtest.Path(t, "cases", "tuner", "machines.csv")), Prices: input.FileAt(sharedtest.Path(t, "cases", "tuner", "prices.csv")),
+	machines, err := input.LoadCatalog(t.Context(), catalog.Options{}, input.Options{
+		Machines: sparktune.SourceAt(sharedtest.Path(t, "cases", "tuner", "machines.csv")), Prices: sparktune.SourceAt(sharedtest.Path(t, "cases", "tuner", "prices.csv")),
 	})
 	check(t, err)
 	dirs := []string{sharedtest.Path(t, "corpus", "scala-tuner", "outputs", "2099_01_01")}

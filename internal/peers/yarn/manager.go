@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -195,9 +194,9 @@ func (m *manager) save(replies ...string) (files []string) {
 }
 
 func (m *manager) load(names ...string) (*yarn.Cluster, error) {
-	var files []yarn.File
+	var files []sparktune.Source
 	for _, name := range names {
-		files = append(files, yarn.File{Name: name, Content: bytes.NewReader(m.read(name))})
+		files = append(files, sparktune.SourceOf(name, m.read(name)))
 	}
 	return yarn.Load(context.Background(), files, yarn.Options{})
 }
