@@ -65,49 +65,63 @@ func FuzzScalaFolder(f *testing.F) {
 	f.Add([]byte(keptDynamic), []byte(keptManual), []byte(evolution), []byte(generation))
 	f.Add([]byte(keptManual), []byte(keptManual), []byte("{}"), []byte("cluster_name,dag_id\netl,d\n"))
 	f.Fuzz(func(t *testing.T, dynamic, manual, evolution, summary []byte) {
-		r, err := output.ReadScala(t.Context(), fstest.MapFS{
-			"etl-auto-scale-tuned.json": {Data: dynamic}, "etl-manually-tuned.json": {Data: manual},
-			"_generation_summary_auto_tuner.json": {Data: evolution}, "_generation_summary.json": {Data: summary}, "_clusters-summary.csv": {Data: summary},
-		}, "folder", machines)
-		if err != nil || len(r.Clusters) == 0 && !r.Problems.Has(sparktune.Warning) {
-			t.Fatalf("the cluster is gone without a warning: %v", err)
-		}
-		if len(r.Clusters) > 0 && (!json.Valid(dynamic) || !json.Valid(manual)) && dynamic[0] == '{' && manual[0] == '{' {
-			t.Fatal("invalid JSON was read")
-		}
-		usable(t, r, machines)
+		readsOrWarns(t, machines, dynamic, manual, evolution, summary)
 	})
 }
 
-// Random bytes seldom keep a plan valid JSON, so this spoils each of its values in turn.
-func TestEachValueOfAPlanSpoiled(t *testing.T) {
-	machines, err := catalog.New(catalog.Options{Machines: []catalog.Machine{{Name: "e2-highcpu-32", Family: "e2", VCPUs: 32, Memory: 32 << 10}}})
-	check(t, err)
-	r := hourResult(t, nil)
-	r.Problems, r.Quotas, r.Clusters[0].Why = nil, nil, nil
-	text := encoded(t, r)
-	accepted, tried := 0, 0
+func readsOrWarns(t *testing.T, machines *catalog.Catalog, dynamic, manual, evolution, summary []byte) {
+	r, err := output.ReadScala(t.Context(), fstest.MapFS{
+		"etl-auto-scale-tuned.json": {Data: dynamic}, "etl-manually-tuned.json": {Data: manual},
+		"_generation_summary_auto_tuner.json": {Data: evolution}, "_generation_summary.json": {Data: summary}, "_clusters-summary.csv": {Data: summary},
+	}, "folder", machines)
+	if err != nil || len(r.Clusters) == 0 && !r.Problems.Has(sparktune.Warning) {
+		t.Fatalf("the cluster is gone without a warning: %v", err)
+	}
+	if len(r.Clusters) > 0 && (!json.Valid(dynamic) || !json.Valid(manual)) && dynamic[0] == '{' && manual[0] == '{' {
+		t.Fatal("invalid JSON was read")
+	}
+	usable(t, r, machines)
+}
+
+// spoiled returns the JSON with each of its values replaced in turn, since random bytes seldom keep it valid.
+func spoiled(text []byte) (all [][]byte) {
 	for _, key := range regexp.MustCompile(`": ?`).FindAllIndex(text, -1) {
 		var value json.RawMessage
 		if json.NewDecoder(bytes.NewReader(text[key[1]:])).Decode(&value) != nil {
 			continue
 		}
-		others := map[byte][]string{'"': {`""`}, '[': {"[]", "[null]"}, '{': {}}[value[0]]
+		others := map[byte][]string{'"': {`""`, `"-1"`}, '[': {"[]", "[null]"}, '{': {}}[value[0]]
 		if others == nil {
 			others = []string{"-1", "9223372036854775807"}
 		}
-		for _, other := range append(others, "null") {
-			spoiled := slices.Concat(text[:key[1]], []byte(other), text[key[1]+len(value):])
-			tried++
-			if r, err := output.Decode(bytes.NewReader(spoiled)); err != nil {
-				refused(t, err)
-			} else {
-				accepted++
-				usable(t, r, machines)
-			}
+		for _, other := range append(others, "null", string(value)+",") {
+			all = append(all, slices.Concat(text[:key[1]], []byte(other), text[key[1]+len(value):]))
 		}
 	}
-	if accepted == 0 || accepted == tried {
-		t.Errorf("%d of %d were accepted", accepted, tried)
+	return all
+}
+
+func TestEachValueSpoiled(t *testing.T) {
+	machines, err := catalog.New(catalog.Options{Machines: []catalog.Machine{{Name: "e2-highcpu-32", Family: "e2", VCPUs: 32, Memory: 32 << 10}}})
+	check(t, err)
+	r := hourResult(t, nil)
+	r.Problems, r.Quotas, r.Clusters[0].Why = nil, nil, nil
+	plans, accepted := spoiled(encoded(t, r)), 0
+	for _, text := range plans {
+		if r, err := output.Decode(bytes.NewReader(text)); err != nil {
+			refused(t, err)
+		} else {
+			accepted++
+			usable(t, r, machines)
+		}
+	}
+	if accepted == 0 || accepted == len(plans) {
+		t.Errorf("%d of %d were accepted", accepted, len(plans))
+	}
+	for _, text := range spoiled([]byte(keptDynamic)) {
+		readsOrWarns(t, machines, text, []byte(keptManual), []byte(evolution), nil)
+	}
+	for _, text := range spoiled([]byte(evolution)) {
+		readsOrWarns(t, machines, []byte(keptDynamic), []byte(keptManual), text, nil)
 	}
 }
