@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"testing"
 
@@ -76,5 +78,25 @@ func TestProblems(t *testing.T) {
 	}
 	if text, _ := json.Marshal(sparktune.Problems(nil)); string(text) != "[]" {
 		t.Errorf("no problems are written as %s", text)
+	}
+}
+
+func TestSourcesOpenAndKeepTheirNames(t *testing.T) {
+	for name, source := range map[string]sparktune.Source{
+		"go.mod": sparktune.SourceAt("./docs/../go.mod"),
+		"upload": sparktune.SourceOf("upload", []byte("module")),
+		"doc.go": {FS: os.DirFS("."), Path: "doc.go"},
+		".":      sparktune.SourceAt("."),
+		"docs":   sparktune.SourceAt("docs/"),
+		"/":      sparktune.SourceAt("/"),
+	} {
+		file, err := source.Open()
+		if err != nil || source.String() != name {
+			t.Fatalf("%s: got %q, %v", name, source, err)
+		}
+		file.Close()
+	}
+	if _, err := sparktune.SourceAt("").Open(); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("no source gives %v", err)
 	}
 }

@@ -260,7 +260,7 @@ func TestFlags(t *testing.T) {
 			t.Errorf("%s gives %v and the message %q", flag, err, message.String())
 		}
 	}
-	if err := run(t.Context(), config{address: "127.0.0.1:0", yarnFiles: []string{"missing.xml"}}, slog.Default()); !errors.Is(err, os.ErrNotExist) {
+	if err := run(t.Context(), config{address: "127.0.0.1:0", yarnFiles: []string{"missing.xml"}}, slog.Default()); err == nil || !strings.Contains(err.Error(), "missing.xml: cannot read") {
 		t.Errorf("a missing YARN file gives %v", err)
 	}
 }

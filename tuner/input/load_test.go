@@ -81,6 +81,7 @@ func minute(n int) time.Time { return time.Date(2026, 3, 14, 0, n, 0, 0, time.UT
 
 func fullSnapshot() *tuner.Snapshot {
 	return &tuner.Snapshot{
+		Date: "2026_03_14",
 		Metrics: []tuner.RecipeMetrics{{Cluster: "a", Recipe: "r.json", Concurrency: 12, Metrics: strategy.Metrics{
 			AvgExecutors: 2, P95Executors: 40, AvgDurationMS: 1000, P95DurationMS: 1500, Runs: 10, CapFraction: new(0.5),
 		}}},

@@ -29,7 +29,7 @@ func (l *loader) runs() ([]diagnostics.Run, error) {
 		}
 		err = &sparktune.InputError{Problems: append(problems, sparktune.Problem{
 			Severity: sparktune.Error, Code: codeNoEventLogs, Message: "no application was read from " + strings.Join(names, ", "),
-		})}
+		}).Sorted()}
 	}
 	l.add(problems...)
 	return runs, err
