@@ -74,6 +74,7 @@ type Remedy struct {
 	Settings map[string]string `json:"settings,omitempty"` // Spark properties, with the exact values for the run as it was
 
 	PromoteMaster bool `json:"promote_master,omitempty"` // the master ran short of memory
+	KeepMaster    bool `json:"keep_master,omitempty"`    // it may have, so it must not shrink
 	BoostDriver   bool `json:"boost_driver,omitempty"`   // the recipe's driver ran out of heap
 	BoostExecutor bool `json:"boost_executor,omitempty"` // the recipe's executors ran out of heap
 

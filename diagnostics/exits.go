@@ -44,7 +44,7 @@ func examineExits(e Evidence) []Signal {
 		signals = append(signals, Signal{
 			Code: NonZeroExit, Severity: sparktune.Info, Count: len(byCode[code]), Latest: byCode[code][0].Time,
 			Message: fmt.Sprintf("Non-zero exit code %d occurred %d time(s)", code, len(byCode[code])),
-			Remedy:  Remedy{Advice: exitAdvice(code)},
+			Remedy:  Remedy{Advice: exitAdvice(code), KeepMaster: len(byCode[137])+len(byCode[143]) > 0},
 		})
 	}
 	return signals

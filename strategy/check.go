@@ -69,11 +69,11 @@ func (r Request) checkShape(p Plan) error {
 	switch {
 	case groups[2].Machine != p.Workers.Machine:
 		return misfit("machine", "", "secondary workers must be of the primary workers' type")
-	case p.Master.Count != 1 && p.Master.Count != 3:
-		return misfit("nodes", "", "a cluster has 1 or 3 masters, not %d", p.Master.Count)
+	case p.Master.Count != 1 && p.Master.Count != 3 || p.Master.Count < r.Workload.Masters:
+		return misfit("nodes", "", "a cluster has 1 master, or 3 for high availability, and the plan has %d", p.Master.Count)
 	case p.Workers.Count < leastWorkers || p.Secondary.Count < 0:
 		return misfit("nodes", "", "a cluster has at least 2 primary workers, not %d", p.Workers.Count)
-	case r.Limits.MaxWorkers > 0 && p.Size().Total() > r.Limits.MaxWorkers:
+	case p.Size().Total() > r.Limits.mostWorkers():
 		return r.tooManyWorkers(p.Size().Total(), p.Workers.Machine)
 	}
 	return nil
@@ -154,7 +154,7 @@ func smallestWorker(c *catalog.Catalog, e catalog.Executor) string {
 }
 
 func (r Request) tooManyWorkers(need int, worker catalog.Machine) error {
-	err := misfit("max-workers", "", "at most %d workers are allowed, and they do not hold the demand", r.Limits.MaxWorkers)
+	err := misfit("max-workers", "", "at most %d workers are allowed, and they do not hold the demand", r.Limits.mostWorkers())
 	err.Nearest = fmt.Sprintf("%d × %s", need, worker.Name)
 	return err
 }

@@ -89,12 +89,10 @@ func (r Request) Build(d Draft) (Plan, error) {
 		planned = max(exact.Ceil(w.layout(unboosted, 1).workers(node)), d.Workers, leastWorkers)
 	}
 	required := max(exact.Ceil(demand.boosted.workers(node)), leastWorkers)
-	if r.Limits.MaxWorkers > 0 {
-		if required > r.Limits.MaxWorkers {
-			return Plan{}, r.tooManyWorkers(required, d.Worker)
-		}
-		planned = min(planned, r.Limits.MaxWorkers)
+	if required > r.Limits.mostWorkers() {
+		return Plan{}, r.tooManyWorkers(required, d.Worker)
 	}
+	planned = min(planned, r.Limits.mostWorkers())
 	workers := max(planned, required)
 	master, drivers, err := r.master(d)
 	if err != nil {
@@ -122,7 +120,7 @@ func (r Request) Build(d Draft) (Plan, error) {
 
 func (r Request) shape(d Draft, master catalog.Machine, workers int) cost.Shape {
 	spot := min(-exact.Ceil(-float64(workers)*d.SpotShare), workers-leastWorkers)
-	shape := cost.Shape{Master: r.group(master, 1), Workers: r.group(d.Worker, workers-spot)}
+	shape := cost.Shape{Master: r.group(master, max(r.Workload.Masters, 1)), Workers: r.group(d.Worker, workers-spot)}
 	if spot > 0 {
 		shape.Secondary = r.group(d.Worker, spot)
 		shape.Secondary.Purchase = catalog.Spot
@@ -166,9 +164,7 @@ func (r Request) policy(p Plan, node catalog.Node) cost.Policy {
 	if most > 10 {
 		most = size.Total() + exact.CeilDiv(size.Total(), 4)
 	}
-	if r.Limits.MaxWorkers > 0 {
-		most = min(most, r.Limits.MaxWorkers)
-	}
+	most = min(most, r.Limits.mostWorkers())
 	// Twice the longest known run, since CSVs give only a percentile. Dataproc allows a day.
 	timeout := min((2*r.Workload.longestJob()).Truncate(time.Hour)+time.Hour, 24*time.Hour)
 	policy := cost.Policy{

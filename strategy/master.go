@@ -100,7 +100,7 @@ func (w Workload) drivers(base, master catalog.Machine, draft Draft) []driver {
 			}
 			d.heap = max(least, boosted(d.unboosted, r.DriverFactor))
 		}
-		if least == 0 && d.heap <= master.DefaultDriverHeap() {
+		if least == 0 && !r.DriverStated && d.heap <= master.DefaultDriverHeap() {
 			d.heap = 0
 		}
 		drivers[i] = d

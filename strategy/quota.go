@@ -50,10 +50,10 @@ func ParsePool(name string) (catalog.Pool, error) {
 
 // Quotas limit a fleet's use of a region.
 type Quotas struct {
-	Accounting Accounting
+	Accounting Accounting `json:"accounting,omitempty"`
 	// Limits replace the defaults pool by pool; a negative one removes the limit. The defaults are 5000 vCPUs
 	// for e2 (with n1) and for n2, 3000 for n2d, and 500 each for c3, c4, n4 and n4d.
-	Limits map[catalog.Pool]int
+	Limits map[catalog.Pool]int `json:"limits,omitempty"`
 }
 
 func defaultQuotas() map[catalog.Pool]int {

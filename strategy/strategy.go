@@ -7,6 +7,7 @@
 package strategy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/strategy/scaling"
 )
 
 // A Strategy plans one cluster. It must be deterministic and safe for concurrent use, and must not alter the request.
@@ -37,10 +39,10 @@ type Request struct {
 
 // Limits say what the user allows, whatever the strategy. The zero value has the default quotas and no other limit.
 type Limits struct {
-	Families   []catalog.Family // none means the strategy's own choice
-	MaxWorkers int              // for one cluster; 0 means any number
-	Disk       catalog.Disk     // for every node; an empty type or size means the family's default
-	Quotas     Quotas
+	Families   []catalog.Family `json:"families,omitempty"`    // none means the strategy's own choice
+	MaxWorkers int              `json:"max_workers,omitempty"` // for one cluster; 0 means 100,000
+	Disk       catalog.Disk     `json:"disk,omitzero"`         // for every node; an empty type or size means the family's default
+	Quotas     Quotas           `json:"quotas,omitzero"`
 }
 
 // Validate returns a [*sparktune.OptionError] for a limit that makes no sense with the catalog.
@@ -90,6 +92,11 @@ func (r Request) Offers() []Offer {
 		}
 	}
 	return offers
+}
+
+// mostWorkers also keeps the milliseconds of all nodes over centuries inside an int64.
+func (l Limits) mostWorkers() int {
+	return min(cmp.Or(l.MaxWorkers, scaling.MaxWorkers), scaling.MaxWorkers)
 }
 
 func (l Limits) allow(f catalog.Family) bool {

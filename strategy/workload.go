@@ -18,6 +18,8 @@ type Workload struct {
 	Overlaps    []Overlap   `json:"overlaps,omitempty"` // the busiest moments in event logs; each must fit, under any rule
 	Spans       []cost.Span `json:"spans,omitempty"`    // when the cluster is on; none means always
 
+	// Masters is 3 for a cluster that must stay highly available; 0 means 1.
+	Masters int `json:"masters,omitempty"`
 	// LeastMaster, if set, replaces any master that has no more memory than it.
 	LeastMaster catalog.Machine `json:"least_master,omitzero"`
 	// PromoteMaster asks for one step up from there, because the master ran short of memory.
@@ -67,6 +69,13 @@ type Recipe struct {
 	Need catalog.Executor `json:"need,omitzero"`
 	// DriverNeed is the least driver heap, in the same way.
 	DriverNeed sparktune.MiB `json:"driver_need_mib,omitempty"`
+
+	// DriverStated says that the job sets that heap itself. A plan then sets it too, and makes room for
+	// it, where it might otherwise rely on a master whose default is large enough.
+	DriverStated bool `json:"driver_stated,omitempty"`
+	// CurrentAssumed and DriverAssumed say that those sizes are only Dataproc's defaults for the machines in use.
+	CurrentAssumed bool `json:"current_assumed,omitempty"`
+	DriverAssumed  bool `json:"driver_assumed,omitempty"`
 
 	// HeapFactor and DriverFactor, if above 1, multiply the heap that ran out.
 	HeapFactor   float64 `json:"heap_factor,omitempty"`

@@ -19,15 +19,24 @@ func attribute(cluster *Cluster, bill cost.Bill, rentals []cost.Rental, perExecu
 	}
 	use := timeline.Use()
 	available := float64(cmp.Or(use.WorkerTime, use.Length, 1))
-	weights := make([]float64, len(cluster.Recipes))
-	for i, r := range cluster.Workload.Recipes {
-		weights[i] = r.AvgExecutors * perExecutor(i) * r.AvgDurationMS * float64(r.Runs) / available
+	weights := workerTimes(cluster, perExecutor)
+	for i := range weights {
+		weights[i] /= available
 	}
 	parts, idle := cost.Split(bill.Total, weights)
 	for i := range parts {
 		*field(&cluster.Recipes[i].Cost) = &parts[i]
 	}
 	*field(&cluster.Idle) = &idle
+}
+
+// workerTimes returns the milliseconds of one worker that each recipe's runs hold in all.
+func workerTimes(cluster *Cluster, perExecutor share) []float64 {
+	times := make([]float64, len(cluster.Recipes))
+	for i, r := range cluster.Workload.Recipes {
+		times[i] = r.AvgExecutors * perExecutor(i) * r.AvgDurationMS * float64(r.Runs)
+	}
+	return times
 }
 
 func observedShare(cluster *Cluster) share {

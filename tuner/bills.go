@@ -20,7 +20,9 @@ const (
 	missingSize     = "how many workers ran, from a clusters file or b21"
 
 	assumeFlat      = "without autoscaler events, each size holds for the whole span"
-	assumeScaled    = "demand follows the sizes seen, whose peak stands for the planned workers"
+	assumeScaled    = "demand follows the sizes seen, whose busy level stands for the planned workers"
+	assumeMoment    = "an autoscaled cluster without events is billed at its size when it was described, which may be far off"
+	assumeDisks     = "jobs do as well on smaller or slower disks"
 	assumeLogged    = "demand follows the executors in the event logs"
 	assumeSameSpeed = "the workers change family, and the new one is taken to be as fast per vCPU: try one job first"
 	assumeSynthetic = "a span runs only from the first autoscaler event to the last, so both bills are too low"
@@ -33,7 +35,7 @@ func (c *clusterCase) price(cluster *Cluster, o Options) error {
 	cluster.Estimate.EUR.Worker, _ = eur.Price(cluster.Workers.Machine, catalog.OnDemand)
 	cluster.Estimate.Timeline = c.life.Recommended(cluster.Size())
 	if today, known := c.today(); known {
-		cluster.Current = &today
+		cluster.Current = new(today.withDefaults())
 		if hourly, err := cost.Hourly(o.Catalog, today.Shape); err == nil && (today.Workers.Count > 0 || today.Workers.Name == "") {
 			cluster.CurrentHourly = &hourly
 		}
@@ -47,6 +49,10 @@ func (c *clusterCase) price(cluster *Cluster, o Options) error {
 			bills.Missing = []string{"rates: " + err.Error()}
 		} else {
 			bills.Observed, cluster.Observed = &bill, periods
+			if cluster.Current.Autoscaled && slices.ContainsFunc(periods, func(p Period) bool { return p.Events == 0 }) {
+				bills.Assumptions = append(bills.Assumptions, assumeMoment)
+				c.warn("size-assumed", "", "%s; b21 would tell", assumeMoment)
+			}
 			attribute(cluster, bill, observed, observedShare(cluster), func(a *Amounts) **sparktune.Money { return &a.Observed })
 		}
 	}
@@ -70,6 +76,9 @@ func (b *Bills) settle() {
 	}
 }
 
+// unseen marks the part of a timeline that no event tells the size of.
+func unseen() cost.Size { return cost.Size{Primary: -1} }
+
 // observedRentals returns the machines that ran, at the sizes seen, or what is missing to know them.
 func (c *clusterCase) observedRentals() (rentals []cost.Rental, missing []string) {
 	if len(c.life.Incarnations()) == 0 {
@@ -81,10 +90,10 @@ func (c *clusterCase) observedRentals() (rentals []cost.Rental, missing []string
 	if len(missing) > 0 {
 		return nil, missing
 	}
-	unseen := cost.Size{Primary: -1}
-	for _, incarnation := range c.life.Observed(unseen) {
-		shape := c.shapeDuring(incarnation.Span)
-		if first := &incarnation.Steps[0]; first.Size == unseen {
+	today, _ := c.today()
+	for _, incarnation := range c.life.Observed(unseen()) {
+		shape := c.shapeDuring(incarnation.Span, today)
+		if first := &incarnation.Steps[0]; first.Size == unseen() {
 			// Workers of a named type and no count are unknown; with neither, it is a single node.
 			if shape.Workers.Count == 0 && shape.Workers.Name != "" {
 				return nil, []string{missingSize}
@@ -94,69 +103,6 @@ func (c *clusterCase) observedRentals() (rentals []cost.Rental, missing []string
 		rentals = append(rentals, cost.Rental{Shape: shape, Incarnation: incarnation})
 	}
 	return rentals, nil
-}
-
-// plannedRentals plays the plan's policy over the same spans, against the best known demand.
-func (c *clusterCase) plannedRentals(cluster *Cluster) []cost.Rental {
-	size, drain := cluster.Size(), typicalRun(cluster.Workload)
-	seen, logged := c.life.Observed(cost.Size{Primary: -1}), c.loggedLoads(cluster)
-	peak := seen.Use().MaxWorkers
-	assume := func(text string) {
-		if !slices.Contains(cluster.Bills.Assumptions, text) {
-			cluster.Bills.Assumptions = append(cluster.Bills.Assumptions, text)
-		}
-	}
-	var rentals []cost.Rental
-	for _, past := range seen {
-		if past.Synthetic {
-			assume(assumeSynthetic)
-		}
-		future := cost.Incarnation{Span: past.Span, Steps: []cost.Step{{From: past.Start, Size: size}}}
-		switch {
-		case slices.ContainsFunc(logged, func(l cost.Load) bool { return l.Workers > 0 && !l.From.Before(past.Start) && l.From.Before(past.End) }):
-			assume(assumeLogged)
-			future = cluster.Policy.Follow(past.Span, size, logged, drain)
-		case past.Events > 0 && peak > 0:
-			assume(assumeScaled)
-			loads := make([]cost.Load, len(past.Steps))
-			for i, step := range past.Steps {
-				loads[i] = cost.Load{From: step.From, Workers: float64(size.Total())}
-				if step.Total() >= 0 {
-					loads[i].Workers = float64(size.Total()*step.Total()) / float64(peak)
-				}
-			}
-			future = cluster.Policy.Follow(past.Span, size, loads, drain)
-		default:
-			assume(assumeFlat)
-		}
-		rentals = append(rentals, cost.Rental{Shape: cluster.Shape, Incarnation: future})
-	}
-	return rentals
-}
-
-// loggedLoads returns the demand over time in planned workers, if logs are all that is known of the cluster's jobs.
-func (c *clusterCase) loggedLoads(cluster *Cluster) []cost.Load {
-	if cluster.Workload.Rule != strategy.Measured {
-		return nil
-	}
-	all := changes(c.evidence.Runs, cluster.Workload.Recipes)
-	indexes, sums := totals(all, func(r int) float64 {
-		return cluster.Recipes[r].Demand / float64(cluster.Node.Holds(cluster.Recipes[r].Executor))
-	})
-	loads := make([]cost.Load, len(sums))
-	for i, sum := range sums {
-		loads[i] = cost.Load{From: all[indexes[i]].at, Workers: sum}
-	}
-	return loads
-}
-
-// typicalRun is the mean length of a run: how long a leaving worker waits for the jobs on it.
-func typicalRun(w strategy.Workload) sparktune.Millis {
-	total, runs := 0.0, 0.0
-	for _, r := range w.Recipes {
-		total, runs = total+float64(r.AvgDurationMS*float64(r.Runs)), runs+float64(r.Runs)
-	}
-	return sparktune.Millis(total / max(runs, 1))
 }
 
 // charge bills the rentals, and gives each its hourly prices.

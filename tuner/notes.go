@@ -37,6 +37,9 @@ func explainMemory(c *Cluster) []strategy.Reason {
 			assumed++
 		}
 	}
+	if i := slices.IndexFunc(c.Workload.Recipes, func(r strategy.Recipe) bool { return r.CurrentAssumed }); i >= 0 {
+		because("defaults", "", "the executor in use is taken to be %s, Dataproc's default for today's workers", c.Workload.Recipes[i].Current)
+	}
 	if assumed > 0 {
 		because("defaults", "", "the executor in use is unknown for %d of %d recipes, so their counts are taken to be of the planned size", assumed, len(c.Recipes))
 	}
@@ -102,10 +105,10 @@ func assumptions(r *Result) sparktune.Problems {
 		c := &r.Clusters[i]
 		for _, load := range c.Workload.Recipes {
 			recipes++
-			if load.Current.Cores == 0 {
+			if load.Current.Cores == 0 || load.CurrentAssumed {
 				executors++
 			}
-			if load.DriverNeed == 0 {
+			if load.DriverNeed == 0 || load.DriverAssumed {
 				drivers++
 			}
 		}
@@ -117,12 +120,12 @@ func assumptions(r *Result) sparktune.Problems {
 	}
 	if executors > 0 {
 		problems = append(problems, warning(ExecutorSizeAssumed,
-			"the executor in use is unknown for %d of %d recipes, so the plan may give them less memory or fewer cores than they have; event logs or a clusters file would tell",
+			"the executor in use is assumed for %d of %d recipes, so the plan may give them less memory or fewer cores than they have; event logs, gcloud's description of the clusters or recipe settings would tell",
 			executors, recipes))
 	}
 	if drivers > 0 {
 		problems = append(problems, warning(DriverHeapAssumed,
-			"the driver heap in use is unknown for %d of %d recipes, so the plan may give them less than they have; a clusters file or recipe settings would tell",
+			"the driver heap in use is assumed for %d of %d recipes, so the plan may give them less than they have; gcloud's description of the clusters or recipe settings would tell",
 			drivers, recipes))
 	}
 	return problems

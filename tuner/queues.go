@@ -21,6 +21,7 @@ func (c *clusterCase) whatIf(ctx context.Context, r strategy.Recipe, request yar
 	total := yarn.Resources{Memory: node.Memory * sparktune.MiB(nodes), VCores: node.VCores * nodes}
 	return c.yarn.WhatIf(ctx, request, yarn.WhatIfOptions{Idle: true, Hardware: yarn.Hardware{
 		Partitions:    map[string]yarn.Partition{"": {Total: total, Nodes: nodes}},
+		CountCores:    !node.MemoryOnly,
 		MinAllocation: yarn.Resources{Memory: 1, VCores: 1},
 		MaxAllocation: yarn.Resources{Memory: node.Memory, VCores: node.VCores},
 	}})

@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,18 +13,22 @@ import (
 // Refine redoes the heap boosts of an earlier result with o.HeapBoostFactor and the snapshot's
 // out-of-memory errors. Factors do not compound: each boost starts again from the heap before that
 // date's boost. Clusters keep their machines unless a boosted executor no longer fits, when o.Strategy
-// plans them anew. The snapshot needs no metrics, except for clusters that the result does not know
-// the making of, such as those read from the Scala tuner's files.
+// plans them anew. The snapshot needs no metrics.
+//
+// Limits and a discount that o leaves zero are the earlier result's. The catalog must have its terms, or
+// the error is a [*sparktune.OptionError]. A result that was read from the Scala tuner's files has no terms,
+// and no heap of it is lowered.
 func Refine(ctx context.Context, s *Snapshot, earlier *Result, o Options) (*Result, error) {
-	o, err := o.withDefaults()
+	o, err := o.following(earlier)
 	if err != nil {
 		return nil, err
 	}
 	kept := keptPlans{Strategy: o.Strategy, description: earlier.Strategy, clusters: map[string]*Cluster{}}
-	for i := range earlier.Clusters {
-		if c := &earlier.Clusters[i]; c.Draft.Worker.Name != "" && len(c.Workload.Recipes) == len(c.Recipes) {
-			kept.clusters[c.Name] = c
+	for i, c := range earlier.Clusters {
+		if s.Queues[c.Name] == nil && slices.ContainsFunc(c.Why, func(r strategy.Reason) bool { return r.Code == "queue-limit" }) {
+			return nil, &sparktune.OptionError{Option: "queue configuration", Value: "none", Want: "that of cluster " + c.Name + ", whose plan it bound"}
 		}
+		kept.clusters[c.Name] = &earlier.Clusters[i]
 	}
 	fleet, err := gather(ctx, kept.restore(s), o)
 	if err != nil {
@@ -31,6 +36,10 @@ func Refine(ctx context.Context, s *Snapshot, earlier *Result, o Options) (*Resu
 	}
 	for _, c := range fleet.active {
 		if before, ok := kept.clusters[c.name]; ok {
+			if !before.drafted() {
+				before = c.adopt(before, earlier.Date, o)
+				kept.clusters[c.name] = before
+			}
 			c.reboost(before, earlier.Date, o.HeapBoostFactor)
 		}
 	}
@@ -48,6 +57,34 @@ func Refine(ctx context.Context, s *Snapshot, earlier *Result, o Options) (*Resu
 		}
 	}
 	return r, nil
+}
+
+// following fills the options from the result that is being refined.
+func (o Options) following(earlier *Result) (Options, error) {
+	now, then := &o.Limits, earlier.Limits
+	now.MaxWorkers, now.Disk, o.Discount = cmp.Or(now.MaxWorkers, then.MaxWorkers), cmp.Or(now.Disk, then.Disk), cmp.Or(o.Discount, earlier.Discount)
+	now.Quotas.Accounting = cmp.Or(now.Quotas.Accounting, then.Quotas.Accounting)
+	if len(now.Families) == 0 {
+		now.Families = then.Families
+	}
+	if len(now.Quotas.Limits) == 0 {
+		now.Quotas.Limits = then.Quotas.Limits
+	}
+	o, err := o.withDefaults()
+	if err != nil || !slices.ContainsFunc(earlier.Clusters, func(c Cluster) bool { return c.drafted() }) {
+		return o, err
+	}
+	// Newer list prices are no other terms.
+	terms, wanted := o.Catalog.Terms(), earlier.Terms
+	if wanted.ListedOn = terms.ListedOn; terms.String() != wanted.String() || terms.OwnMachines != wanted.OwnMachines {
+		return o, &sparktune.OptionError{Option: "catalog", Value: terms.String(), Want: "the machine table and the prices of the plan that is refined: " + wanted.String()}
+	}
+	return o, nil
+}
+
+// drafted is false for a cluster that was read from the Scala tuner's files.
+func (c *Cluster) drafted() bool {
+	return c.Draft.Worker.Name != "" && len(c.Workload.Recipes) == len(c.Recipes)
 }
 
 // keptPlans builds each cluster from its earlier draft, for as long as that works.
@@ -70,7 +107,10 @@ func (k keptPlans) Plan(ctx context.Context, r strategy.Request) (strategy.Plan,
 	}
 	for _, reason := range before.Why {
 		restated := slices.ContainsFunc(plan.Why, func(w strategy.Reason) bool { return w.Code == reason.Code })
-		if !restated && !followsFromBoosts(reason) {
+		outdated := plan.Shape != before.Shape && (reason.Code == "choice" || reason.Code == "runner-up")
+		if outdated && reason.Code == "choice" {
+			plan.Why = append(plan.Why, strategy.Reason{Code: "choice", Message: "the worker type is kept from the plan that was refined, and was not chosen for these boosts"})
+		} else if !restated && !outdated && !followsFromBoosts(reason) {
 			plan.Why = append(plan.Why, reason)
 		}
 	}
@@ -87,16 +127,22 @@ func (k keptPlans) restore(s *Snapshot) *Snapshot {
 	restored := *s
 	restored.Metrics = slices.DeleteFunc(slices.Clone(s.Metrics), func(m RecipeMetrics) bool { return k.clusters[m.Cluster] != nil })
 	restored.Setups = slices.Clip(s.Setups)
-	described, defaulted := map[string]bool{}, map[[2]string][]string{}
+	described, rows := map[string]bool{}, map[[2]string]RecipeMetrics{}
 	for _, setup := range s.Setups {
 		described[setup.Cluster] = true
 	}
 	for _, m := range s.Metrics {
-		defaulted[[2]string{m.Cluster, m.Recipe}] = m.Defaulted
+		rows[[2]string{m.Cluster, m.Recipe}] = m
 	}
 	for name, c := range k.clusters {
-		for _, r := range c.Workload.Recipes {
-			restored.Metrics = append(restored.Metrics, RecipeMetrics{Cluster: name, Recipe: r.Name, Metrics: r.Metrics, Defaulted: defaulted[[2]string{name, r.Name}]})
+		for i, r := range c.Recipes {
+			m, listed := rows[[2]string{name, r.Name}]
+			if m.Cluster, m.Recipe = name, r.Name; c.drafted() {
+				m.Metrics = c.Workload.Recipes[i].Metrics
+			} else if !listed {
+				m.Metrics = strategy.Metrics{AvgExecutors: float64(r.Min), P95Executors: float64(r.Instances)}
+			}
+			restored.Metrics = append(restored.Metrics, m)
 		}
 		if c.Current != nil && !described[name] {
 			restored.Setups = append(restored.Setups, *c.Current)
@@ -111,8 +157,12 @@ func (c *clusterCase) reboost(before *Cluster, date Date, factor float64) {
 	if len(c.evidence.Runs) == 0 && slices.ContainsFunc(before.Workload.Recipes, func(r strategy.Recipe) bool { return r.Logged }) {
 		c.signals = before.Signals
 	}
+	fresh := c.workload
 	c.workload = before.Workload
 	c.workload.Recipes = slices.Clone(before.Workload.Recipes)
+	if before.History.Action == "" && c.hasNews(fresh) {
+		c.warn("evidence-unused", "", "refine redoes only the heap boosts; run tune to apply the executor sizes, caps or exit codes that are new since the plan")
+	}
 	remedies := remediesByRecipe(c.signals)
 	// On an evolved date, an error may be one that an earlier boost answered, and a boost may answer an earlier date's error.
 	ranOut := func(signalled bool, boost *Boost) bool {
@@ -129,6 +179,17 @@ func (c *clusterCase) reboost(before *Cluster, date Date, factor float64) {
 			c.queues[r.Name] = queue
 		}
 	}
+}
+
+// hasNews reports whether a workload from the snapshot knows of anything but boosts that the stored one does not.
+func (c *clusterCase) hasNews(fresh strategy.Workload) bool {
+	if fresh.PromoteMaster && !c.workload.PromoteMaster {
+		return true
+	}
+	return !slices.EqualFunc(fresh.Recipes, c.workload.Recipes, func(now, then strategy.Recipe) bool {
+		return then.Logged || cmp.Or(now.Current, then.Current) == then.Current && cmp.Or(now.MaxExecutors, then.MaxExecutors) == then.MaxExecutors &&
+			now.DriverNeed <= then.DriverNeed
+	})
 }
 
 // inherit carries over what earlier dates left on the cluster.

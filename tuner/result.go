@@ -22,6 +22,8 @@ type Result struct {
 	catalog.Terms
 	Image           string              `json:"image"` // the Dataproc image that the fit assumes
 	Accounting      strategy.Accounting `json:"quota_accounting"`
+	Limits          strategy.Limits     `json:"limits,omitzero"` // as the user set them
+	Discount        float64             `json:"discount,omitempty"`
 	HeapBoostFactor float64             `json:"heap_boost_factor"`
 
 	Hourly cost.Price `json:"hourly"` // of all planned clusters together

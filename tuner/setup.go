@@ -5,11 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
-// resolveSetups looks up the machines and fills in what Dataproc does by default.
+// resolveSetups looks up the machines.
 func (c *clusterCase) resolveSetups(machines *catalog.Catalog) {
 	for i := range c.setups {
 		s := &c.setups[i]
@@ -21,15 +23,6 @@ func (c *clusterCase) resolveSetups(machines *catalog.Catalog) {
 			}
 		}
 		s.Master.Count = cmp.Or(s.Master.Count, 1)
-		if s.Executor.Heap == 0 && s.Workers.Memory > 0 {
-			s.Executor = s.Workers.DefaultExecutor()
-		} else if s.Executor.Cores == 0 && s.Workers.Memory > 0 {
-			s.Executor.Cores = s.Workers.DefaultExecutor().Cores
-		}
-		if s.Executor.Cores == 0 || s.Executor.Heap <= 0 {
-			s.Executor = catalog.Executor{}
-		}
-		s.DriverHeap = cmp.Or(s.DriverHeap, s.Master.DefaultDriverHeap())
 	}
 	slices.SortFunc(c.setups, func(a, b Setup) int {
 		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(b.Workers.Name, a.Workers.Name), cmp.Compare(b.Master.Name, a.Master.Name),
@@ -37,20 +30,76 @@ func (c *clusterCase) resolveSetups(machines *catalog.Catalog) {
 	})
 }
 
-// today returns the setup of the whole name, or else that of the latest incarnation.
+// today returns the setup of the whole name or else, since the metrics come from all incarnations, the
+// one that had the most vCPU time. Of equals it takes the latest.
 func (c *clusterCase) today() (Setup, bool) {
-	switch {
-	case len(c.setups) == 0:
+	if len(c.setups) == 0 {
 		return Setup{}, false
-	case c.setups[0].Since.IsZero():
+	}
+	if c.setups[0].Since.IsZero() {
 		return c.setups[0], true
 	}
-	return c.setups[len(c.setups)-1], true
+	lengths, vcpuTime := map[int64]sparktune.Millis{}, map[string]float64{}
+	for _, span := range c.life.Spans {
+		lengths[span.Start.UnixMilli()] = max(lengths[span.Start.UnixMilli()], span.Length())
+	}
+	for _, s := range c.setups {
+		vcpuTime[s.Workers.Name] += float64(lengths[s.Since.UnixMilli()]) * float64(s.Workers.VCPUs*max(s.Size().Total(), 1))
+	}
+	return slices.MaxFunc(c.setups, func(a, b Setup) int {
+		return cmp.Or(cmp.Compare(vcpuTime[a.Workers.Name], vcpuTime[b.Workers.Name]), a.Since.Compare(b.Since))
+	}), true
 }
 
-// shapeDuring returns the machines of one incarnation. The cluster must have a setup.
-func (c *clusterCase) shapeDuring(span cost.Span) cost.Shape {
-	today, _ := c.today()
+// executor returns the cluster's default executor, which is zero if unknown, and whether any of it is
+// only Dataproc's default for the worker.
+func (s Setup) executor() (e catalog.Executor, assumed bool) {
+	if e = s.Executor; e.Cores > 0 && e.Heap > 0 {
+		return e, false
+	}
+	if s.Workers.Memory == 0 {
+		return catalog.Executor{}, false
+	}
+	standard := s.Workers.DefaultExecutor()
+	e.Cores, e.Heap = cmp.Or(e.Cores, standard.Cores), cmp.Or(e.Heap, max(standard.Heap, 1))
+	return e, true
+}
+
+// withDefaults fills in the executor and the driver that Dataproc gives the machines.
+func (s Setup) withDefaults() Setup {
+	s.Executor, _ = s.executor()
+	s.DriverHeap = cmp.Or(s.DriverHeap, s.Master.DefaultDriverHeap())
+	return s
+}
+
+// noteLosses warns of what the cluster has today, and that the plan or its saving takes no account of.
+func (c *clusterCase) noteLosses(cluster *Cluster, o Options) {
+	today := cluster.Current
+	if today == nil {
+		return
+	}
+	if i := slices.IndexFunc(c.setups, func(s Setup) bool { return s.Workers.Name != "" && s.Workers.Name != today.Workers.Name }); i >= 0 {
+		c.warn("machines-differ", "", "it ran on both %s and %s workers; its metrics are read as those of %[1]s", today.Workers.Name, c.setups[i].Workers.Name)
+	}
+	if today.Workers.Name == "" && today.Size().Total() == 0 && today.Master.Name != "" {
+		c.warn("single-node", "", "it is a single node today, and a plan has at least two workers; if its jobs run well as they are, keep it")
+		return
+	}
+	had, gets := today.Groups()[1].Disk, cluster.Workers.Disk
+	smaller := had.GB > gets.GB && o.Limits.Disk.GB == 0
+	slower := had.Type != catalog.PDStandard && gets.Type == catalog.PDStandard && o.Limits.Disk.Type == ""
+	if smaller || slower || had.LocalSSDs > gets.LocalSSDs {
+		c.warn("disks-reduced", "", "workers have %d GB of %s and %s today, and the plan has %d GB of %s; "+
+			"nothing here measures disk use, so set the disk type and size if jobs shuffle or spill much",
+			had.GB, had.Type, words.Count(had.LocalSSDs, "local SSD"), gets.GB, gets.Type)
+		if cluster.Bills.Saving != nil {
+			cluster.Bills.Assumptions = append(cluster.Bills.Assumptions, assumeDisks)
+		}
+	}
+}
+
+// shapeDuring returns the machines of one incarnation.
+func (c *clusterCase) shapeDuring(span cost.Span, today Setup) cost.Shape {
 	i, own := slices.BinarySearchFunc(c.setups, span.Start, func(s Setup, t time.Time) int { return s.Since.Compare(t) })
 	if !own {
 		return today.Shape

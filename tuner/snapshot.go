@@ -74,10 +74,12 @@ type Setup struct {
 	// describes every incarnation that has no setup of its own.
 	Since time.Time `json:"since,omitzero"`
 	cost.Shape
-	Image      string           `json:"image,omitempty"`
-	Node       catalog.Node     `json:"node,omitzero"`     // the cluster's own YARN settings
-	Executor   catalog.Executor `json:"executor,omitzero"` // its default; unknown means Dataproc's for the worker
-	DriverHeap sparktune.MiB    `json:"driver_heap_mib,omitempty"`
+	Image       string           `json:"image,omitempty"`
+	Node        catalog.Node     `json:"node,omitzero"`     // the cluster's own YARN settings
+	Executor    catalog.Executor `json:"executor,omitzero"` // its default; unknown means Dataproc's for the worker
+	DriverHeap  sparktune.MiB    `json:"driver_heap_mib,omitempty"`
+	Autoscaled  bool             `json:"autoscaled,omitempty"`   // the numbers of workers are of one moment only
+	ClusterMode bool             `json:"cluster_mode,omitempty"` // drivers run on the workers
 
 	_ [0]func()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/sparktune/sparktune"
@@ -101,10 +102,14 @@ func (c *clusterCase) finish(ctx context.Context, r strategy.Request, plan strat
 		return Cluster{}, err
 	}
 	for i := range cluster.Recipes {
-		cluster.Recipes[i].Spark = sparkProperties(cluster.Recipes[i].RecipePlan)
+		cluster.Recipes[i].Spark = sparkProperties(cluster.Recipes[i].RecipePlan, cluster.Workload.Recipes[i])
 	}
 	cluster.Why = append(cluster.Why, explainMemory(&cluster)...)
-	return cluster, c.price(&cluster, o)
+	if err := c.price(&cluster, o); err != nil {
+		return Cluster{}, err
+	}
+	c.noteLosses(&cluster, o)
+	return cluster, nil
 }
 
 func newBoost(factor float64, date Date) *Boost {
@@ -118,6 +123,7 @@ func (f *fleetCase) result(fleet strategy.Fleet, planned strategy.FleetPlan, clu
 	r := &Result{
 		Format: resultFormat, Date: f.snapshot.Date, GeneratedAt: o.Now.UTC(), Strategy: strategy.Describe(o.Strategy),
 		Terms: o.Catalog.Terms(), Image: catalog.Image(), Accounting: cmp.Or(o.Limits.Quotas.Accounting, strategy.Peak),
+		Limits: storedLimits(o.Limits), Discount: o.Discount,
 		HeapBoostFactor: o.HeapBoostFactor, Why: planned.Why, OOMFile: f.snapshot.OOMFile, Clusters: clusters[:0],
 	}
 	problems := slices.Concat(f.snapshot.Problems, o.Catalog.Problems(), f.problems, planned.Problems)
@@ -145,4 +151,13 @@ func (f *fleetCase) result(fleet strategy.Fleet, planned strategy.FleetPlan, clu
 	problems = slices.Concat(problems, ledger.Problems(), f.leftovers(r, o), assumptions(r))
 	r.Problems = problems.Sorted()
 	return r
+}
+
+// storedLimits copies the limits in the form that they have when a result is read back.
+func storedLimits(l strategy.Limits) strategy.Limits {
+	l.Families = slices.Collect(slices.Values(l.Families))
+	if l.Quotas.Limits = maps.Clone(l.Quotas.Limits); len(l.Quotas.Limits) == 0 {
+		l.Quotas.Limits = nil
+	}
+	return l
 }

@@ -97,7 +97,8 @@ func TestAssumedSizesWarnOnceAndKnownOnesAreKept(t *testing.T) {
 	s.Setups[1].Executor = catalog.Executor{Cores: 1, Heap: 3 * gib}
 	r = tune(t, s, tuner.Options{})
 	a, b := r.Clusters[0], r.Clusters[1]
-	want(t, "0 0", len(problems(r, "executor-size-assumed")), len(problems(r, "driver-heap-assumed")))
+	wantWords(t, problems(r, "executor-size-assumed"), "1 of 2") // a default is still a guess
+	wantWords(t, problems(r, "driver-heap-assumed"), "2 of 2")
 	want(t, "8c/54852m 4 64g", a.Recipes[0].Executor, a.Recipes[0].Demand, max(a.Recipes[0].DriverHeap, a.Master.DefaultDriverHeap()))
 	want(t, "8c/24g 1", b.Recipes[0].Executor, b.Recipes[0].Demand)
 }

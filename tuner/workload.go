@@ -38,8 +38,12 @@ func (c *clusterCase) describeWorkload(o Options) {
 	if today.Node.Memory > 0 && today.Workers.Memory > 0 && !strings.HasPrefix(today.Image, "1.") {
 		w.KnownNodes = map[string]catalog.Node{today.Workers.Name: today.Node}
 	}
-	if w.PromoteMaster && today.Master.Supported() {
+	strained := w.PromoteMaster || slices.ContainsFunc(c.signals, func(s diagnostics.Signal) bool { return s.Remedy.KeepMaster })
+	if strained && today.Master.Supported() {
 		w.LeastMaster = today.Master.Machine
+	}
+	if today.Master.Count > 1 {
+		w.Masters = 3
 	}
 	c.noteDefaults()
 }
@@ -71,8 +75,15 @@ func (c *clusterCase) size(r *strategy.Recipe, today Setup, remedy diagnostics.R
 	if logged.Cores > 0 && settings.Executor.Cores > 0 {
 		r.Metrics = recount(r.Metrics, logged.Cores, settings.Executor.Cores)
 	}
-	r.Current = cmp.Or(settings.Executor, logged, today.Executor)
-	r.Need, r.DriverNeed = r.Current, cmp.Or(settings.DriverHeap, r.DriverNeed, today.DriverHeap)
+	standard, assumed := today.executor()
+	r.Current, r.CurrentAssumed = cmp.Or(logged, standard), assumed && logged.Cores == 0 && settings.Executor.Cores == 0
+	r.Current = overlay(r.Current, settings.Executor)
+	r.Need = r.Current
+	// A cluster's description lists Dataproc's default too, which nobody chose.
+	r.DriverStated = settings.DriverHeap > 0 || cmp.Or(r.DriverNeed, today.DriverHeap, today.Master.DefaultDriverHeap()) != today.Master.DefaultDriverHeap()
+	r.DriverNeed = cmp.Or(settings.DriverHeap, r.DriverNeed, today.DriverHeap)
+	r.DriverNeed, r.DriverAssumed = cmp.Or(r.DriverNeed, today.Master.DefaultDriverHeap()), r.DriverNeed == 0 && today.Master.Memory > 0
+	r.ClusterMode = r.ClusterMode || today.ClusterMode && !r.Logged
 	r.MaxExecutors = settings.MaxExecutors
 	if settings.Queue != "" {
 		c.queues[r.Name] = settings.Queue
@@ -89,6 +100,18 @@ func (c *clusterCase) size(r *strategy.Recipe, today Setup, remedy diagnostics.R
 		r.DriverNeed = remedy.DriverHeap
 	}
 	r.HeapFactor, r.DriverFactor = factorIf(remedy.BoostExecutor, factor), factorIf(remedy.BoostDriver, factor)
+}
+
+// overlay returns the executor with the parts that a job sets itself. The others it inherits, as in Spark.
+func overlay(inherited, own catalog.Executor) catalog.Executor {
+	e := catalog.Executor{
+		Cores: cmp.Or(own.Cores, inherited.Cores), Heap: cmp.Or(own.Heap, inherited.Heap), Overhead: cmp.Or(own.Overhead, inherited.Overhead),
+		OffHeap: cmp.Or(own.OffHeap, inherited.OffHeap), Python: cmp.Or(own.Python, inherited.Python),
+	}
+	if e.Cores == 0 {
+		return catalog.Executor{}
+	}
+	return e
 }
 
 // recount restates executor counts for executors of other cores.

@@ -22,6 +22,9 @@ type Hardware struct {
 	// A part that is 0 keeps the files' value.
 	MinAllocation, MaxAllocation Resources
 
+	// CountCores applies the dominant calculator whatever the files choose, as Dataproc does from image 2.2.
+	CountCores bool
+
 	_ [0]func()
 }
 
@@ -50,6 +53,10 @@ func (c *Cluster) factsOn(hardware Hardware, facts schedule.Facts) (schedule.Fac
 		if maximum[r] > 0 {
 			facts.Maximum[r] = maximum[r]
 		}
+	}
+	if hardware.CountCores && !facts.Tree.Fair && !facts.Tree.Dominant {
+		tree := *facts.Tree
+		tree.Dominant, facts.Tree = true, &tree
 	}
 	if !facts.Tree.Fair {
 		facts.Increment = facts.Minimum

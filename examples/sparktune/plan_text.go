@@ -113,9 +113,15 @@ func writeTotals(w io.Writer, r *tuner.Result) {
 		}
 		fmt.Fprintf(w, "%d of them were billed %s; as planned, %s: %s %s %s.\n",
 			bills.Clusters, bills.Observed.Total.Fixed(2), bills.Planned.Total.Fixed(2), verdict, amount.Fixed(2), r.Currency)
+		// The first line already gives the prices.
+		for _, assumption := range bills.Assumptions {
+			if !strings.HasPrefix(assumption, "prices:") {
+				fmt.Fprintf(w, "  Assumed: %s.\n", assumption)
+			}
+		}
 		for _, p := range r.Problems {
 			if p.Code == tuner.ExecutorSizeAssumed || p.Code == tuner.DriverHeapAssumed {
-				fmt.Fprintf(w, "Caution: %s.\n", p.Message)
+				fmt.Fprintf(w, "  Caution: %s.\n", p.Message)
 			}
 		}
 	case len(bills.Missing) > 0:

@@ -2,7 +2,11 @@ package main
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
+	"github.com/alecthomas/kong"
+	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/input"
 	"github.com/sparktune/sparktune/tuner/output"
@@ -17,14 +21,14 @@ type refineCommand struct {
 
 func (*refineCommand) Help() string {
 	return `Keeps the date's machines and redoes its heap boosts with the factor given; factors do not compound.
-Give it the prices, quotas and limits that tune had.
+The region, currency, quotas and limits are those of the plan. Give it the machine, price and queue files that tune had.
 
 Example:
 
     sparktune refine --reference-tuning-date=2026_03_02 --base fleet --memory-heap-boost-factor 2`
 }
 
-func (r *refineCommand) Run(c *console) error {
+func (r *refineCommand) Run(c *console, line *kong.Context) error {
 	date, err := tuner.ParseDate(r.ReferenceTuningDate)
 	if err != nil {
 		return err
@@ -41,9 +45,19 @@ func (r *refineCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
+	// Only the command's own plans record their terms.
+	if earlier.Limits.Quotas.Accounting != "" {
+		r.follow(earlier, line)
+		if options, err = r.options(c, base); err != nil {
+			return err
+		}
+	}
 	// A strategy of the user's own is unknown here; it would be asked only where a boost outgrows the machine.
 	if same, err := r.strategy(cmp.Or(earlier.Strategy.Name, "default")); err == nil {
-		options.Strategy = same
+		if options.Strategy = same; same.Name() != earlier.Strategy.Name {
+			r.unused = append(r.unused, sparktune.Problem{Severity: sparktune.Warning, Code: "setting-unused", Message: fmt.Sprintf(
+				"refine keeps the machines of %s; %s plans only clusters that a boost outgrows. Run tune to change strategy", earlier.Strategy.Name, same.Name())})
+		}
 	}
 	snapshot, err := r.snapshot(c, source{base: base, inBase: true, date: date, metricsOptional: true})
 	if err != nil {
@@ -53,8 +67,22 @@ func (r *refineCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := output.Write(c.ctx, dir, result, output.Options{}); err != nil {
+	if err := output.Write(c.ctx, dir, result, output.Options{KeepExtra: true}); err != nil {
 		return err
 	}
 	return c.finishPlan(result, dir, nil)
+}
+
+// follow puts the plan's settings in place of the defaults of flags that the user did not give.
+func (r *refineCommand) follow(plan *tuner.Result, line *kong.Context) {
+	for name, inherit := range map[string]func(){
+		"region":           func() { r.Region = plan.Region },
+		"currency":         func() { r.Currency = string(plan.Currency) },
+		"eur-per-usd":      func() { r.EURPerUSD = plan.EURPerUSD },
+		"quota-accounting": func() { r.QuotaAccounting = string(plan.Accounting) },
+	} {
+		if !slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name }) {
+			inherit()
+		}
+	}
 }

@@ -111,3 +111,13 @@ func TestRefineNeedsEarlierOutput(t *testing.T) {
 		t.Errorf("the message does not name the folder: %s", got.stderr)
 	}
 }
+
+func TestRefineKeepsTheRegionAndCurrency(t *testing.T) {
+	base := smallBase(t)
+	tuned := command(t, "tune", "2026_03_14", "--base", base, "--json", "--region=us-central1", "--currency=USD", "--quota-accounting=none", "--disk-size=200")
+	refine := []string{"refine", "--reference-tuning-date=2026_03_14", "--base", base, "--json"}
+	if refined := command(t, refine...).wantStatus(t, exitDone); refined.stdout != tuned.wantStatus(t, exitDone).stdout {
+		t.Errorf("refine changed the plan:\n%s\n%s", tuned.stdout, refined.stdout)
+	}
+	command(t, append(refine, "--currency=EUR")...).wantStatus(t, exitBadUsage)
+}

@@ -124,7 +124,7 @@ func (m *market) shape(c *cluster) cost.Shape {
 	master, workers := c.master.choice(), c.workers.choice()
 	spot := m.spotWorkers(workers.count)
 	return cost.Shape{
-		Master:    cost.Group{Machine: master.Machine, Count: 1, Disk: master.disk},
+		Master:    cost.Group{Machine: master.Machine, Count: master.count, Disk: master.disk},
 		Workers:   cost.Group{Machine: workers.Machine, Count: workers.count - spot, Disk: workers.disk},
 		Secondary: cost.Group{Machine: workers.Machine, Count: spot, Disk: workers.disk, Purchase: catalog.Spot},
 	}

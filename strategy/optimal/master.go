@@ -24,6 +24,10 @@ func (m *market) masterPart(r strategy.Request) (part, error) {
 			"no allowed master has %d vCPUs and room for %d concurrent drivers, which take at least %d MiB; run fewer jobs at once or split the cluster",
 			leastMasterVCPUs, max(r.Workload.Concurrency, 1), need)}
 	}
+	for i := range options {
+		o, masters := &options[i], max(r.Workload.Masters, 1)
+		o.count, o.price, o.score = masters, o.price*nanos(masters), o.score*float64(masters)
+	}
 	p := m.newPart(options)
 	p.tried = hosting
 	m.masters[key] = p
@@ -48,7 +52,7 @@ func masterKey(w strategy.Workload) string {
 			kinds, counts = append(kinds, kind), append(counts, 1)
 		}
 	}
-	return fmt.Sprint(jobs, w.PromoteMaster, w.LeastMaster, kinds, counts)
+	return fmt.Sprint(jobs, w.Masters, w.PromoteMaster, w.LeastMaster, kinds, counts)
 }
 
 // masterOptions returns the masters worth choosing from, how many host the drivers, and the least memory for that.

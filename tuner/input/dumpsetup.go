@@ -18,10 +18,13 @@ import (
 type apiCluster struct {
 	Name   string `json:"clusterName"`
 	Config struct {
-		Master    apiGroup `json:"masterConfig"`
-		Workers   apiGroup `json:"workerConfig"`
-		Secondary apiGroup `json:"secondaryWorkerConfig"`
-		Software  struct {
+		Master      apiGroup `json:"masterConfig"`
+		Workers     apiGroup `json:"workerConfig"`
+		Secondary   apiGroup `json:"secondaryWorkerConfig"`
+		Autoscaling struct {
+			Policy string `json:"policyUri"`
+		} `json:"autoscalingConfig"`
+		Software struct {
 			Image      string            `json:"imageVersion"`
 			Properties map[string]scalar `json:"properties"`
 		} `json:"softwareConfig"`
@@ -119,6 +122,8 @@ func (r *fieldReader) setup(c apiCluster) tuner.Setup {
 	properties := config.Software.Properties
 	count := func(key string) int { return r.count(key, properties[key], maxCores) }
 	size := func(key string) sparktune.MiB { return r.size(key, properties[key]) }
+	s.Autoscaled = config.Autoscaling.Policy != ""
+	s.ClusterMode = strings.EqualFold(string(properties["spark:spark.submit.deployMode"]), "cluster")
 	s.DriverHeap = size("spark:spark.driver.memory")
 	s.Executor = catalog.Executor{
 		Cores: count("spark:spark.executor.cores"), Heap: size("spark:spark.executor.memory"),
