@@ -182,6 +182,9 @@ func TestFaultsR2R4R6RefineRedoesTheBoostAndKeepsTheRest(t *testing.T) {
 		recipe := r.Clusters[0].Recipes[0]
 		want(t, step.want, recipe.Executor.Heap, cmp.Or(recipe.HeapBoost, &tuner.Boost{}).Factor, estimate(r.Clusters[0]))
 	}
+	// The reason for the machine was withdrawn when the cluster grew.
+	wantWords(t, r.Clusters[0].Why, "kept from the plan that was refined")
+	r.Clusters[0].Why = tuned.Clusters[0].Why
 	if diff := gocmp.Diff(tuned, r); diff != "" {
 		t.Errorf("refining back to the first factor differs from tuning:\n%s", diff)
 	}

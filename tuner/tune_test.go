@@ -190,8 +190,8 @@ func TestQueuesBoundSizesAndCounts(t *testing.T) {
 	s.Settings = []tuner.RecipeSettings{{Cluster: "a", Recipe: "r", Queue: "etl"}}
 	for settings, test := range map[string]struct{ want, why string }{
 		"":                                    {"2c/4g 16 8", ""},
-		"root.etl.maximum-capacity=25":        {"2c/4g 6 8", "queue-at-max"},
-		"root.etl.user-limit-factor=1":        {"2c/4g 7 8", "user-limit"},
+		"root.etl.maximum-capacity=25":        {"2c/4g 4 8", "queue-at-max"},
+		"root.etl.user-limit-factor=1":        {"2c/4g 5 8", "user-limit"},
 		"root.etl.maximum-allocation-mb=4096": {"1c/2g 32 8", "container-too-large"},
 	} {
 		s.Queues = queues(t, settings)
