@@ -185,3 +185,15 @@ func TestEveryStoredNumberMayBeWrong(t *testing.T) {
 		}
 	}
 }
+
+func TestMetricsReadBackFromTheirNames(t *testing.T) {
+	for want := autotune.AvgExecutors; want <= autotune.Runs; want++ {
+		var got autotune.Metric
+		if err := got.UnmarshalText([]byte(want.String())); err != nil || got != want {
+			t.Errorf("%s reads back as %s, %v", want, got, err)
+		}
+	}
+	if new(autotune.Metric).UnmarshalText([]byte("colour")) == nil {
+		t.Error("an unknown metric is accepted")
+	}
+}

@@ -30,6 +30,17 @@ func (m Metric) String() string {
 // MarshalText implements encoding.TextMarshaler.
 func (m Metric) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
 
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (m *Metric) UnmarshalText(text []byte) error {
+	for known := range Metric(len(Values{})) {
+		if known.String() == string(text) {
+			*m = known
+			return nil
+		}
+	}
+	return fmt.Errorf("%.80q is not a metric", text)
+}
+
 // Values hold a number for each [Metric].
 type Values [6]float64
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/tuner"
 )
 
@@ -75,9 +76,9 @@ func (t *trial) judgeHeaps(then *tuner.Recipe) {
 		case h.trouble(then.Name).recurs(t.before.Signals, t.after.Signals):
 			t.add(h.kind, then.Name, false, "%s, and it ran out again", change)
 		case ran && boost.Lowered:
-			t.add(h.kind, then.Name, true, "%s, and it has not run out in %.0f run(s)", change, trend.Current[Runs])
+			t.add(h.kind, then.Name, true, "%s, and it has not run out in %s", change, words.Count(int(trend.Current[Runs]), "run"))
 		case ran:
-			t.add(h.kind, then.Name, true, "%s, and the out-of-memory errors stopped: no new one in %.0f run(s)", change, trend.Current[Runs])
+			t.add(h.kind, then.Name, true, "%s, and the out-of-memory errors stopped: no new one in %s", change, words.Count(int(trend.Current[Runs]), "run"))
 		}
 	}
 }

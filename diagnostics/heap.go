@@ -7,6 +7,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/internal/exact"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // Codes of the signals on the size of heaps.
@@ -144,7 +145,7 @@ func (r *recipe) thinEvidence(use heapUse) *Signal {
 		if !last.whole() {
 			why = "the run failed or its log is not whole"
 		} else if m.Samples < r.MinSamples || m.Coverage < r.MinCoverage {
-			why = fmt.Sprintf("%d reading(s) cover %s of task time, where %d must cover %s", m.Samples, percent(m.Coverage), r.MinSamples, percent(r.MinCoverage))
+			why = fmt.Sprintf("%s of task time is covered, by %s, where %d must cover %s", percent(m.Coverage), words.Count(m.Samples, "reading"), r.MinSamples, percent(r.MinCoverage))
 		}
 		message = fmt.Sprintf("the executors' heap of %s was seen at %s at most, but %s", r.executor.Heap, spellMemory(use.peak), why)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy/scaling"
 )
 
@@ -52,8 +53,8 @@ func (r *recipe) idle() *Signal {
 		}
 		return s
 	}
-	s := r.signal(IdleExecutors, sparktune.Warning, runs, fmt.Sprintf("%s of the executors' core time was idle, with up to %d executor(s); the driver worked alone for %s of %s",
-		percent(share(run.idleCoreTime(), run.CoreTime)), run.PeakExecutors, spellTime(run.Duration-run.BusyTime), spellTime(run.Duration)))
+	s := r.signal(IdleExecutors, sparktune.Warning, runs, fmt.Sprintf("%s of the executors' core time was idle, with up to %s; the driver worked alone for %s of %s",
+		percent(share(run.idleCoreTime(), run.CoreTime)), words.Count(run.PeakExecutors, "executor"), spellTime(run.Duration-run.BusyTime), spellTime(run.Duration)))
 	s.Remedy = r.idleRemedy(run)
 	return s
 }
@@ -63,7 +64,7 @@ func (r *recipe) idleRemedy(run *Run) Remedy {
 	if fewer := r.enoughExecutors(); fewer > 0 && share(fewer, run.PeakExecutors) <= worthwhileCut {
 		count := strconv.Itoa(fewer)
 		remedy := Remedy{
-			Advice:   fmt.Sprintf("Replayed on %d executor(s), it is at most %s slower.", fewer, percent(unnoticedSlowdown-1)),
+			Advice:   fmt.Sprintf("Replayed on %s, it is at most %s slower.", words.Count(fewer, "executor"), percent(unnoticedSlowdown-1)),
 			Settings: map[string]string{},
 		}
 		// Spark refuses to start with a minimum or an initial count above the maximum.

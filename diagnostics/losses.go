@@ -5,6 +5,7 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // Codes of the signals on why executors and drivers died.
@@ -48,7 +49,7 @@ func (r *recipe) heapExhausted() *Signal {
 	if executors == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("%d executor(s) ran out of heap", executors)
+	message := words.Count(executors, "executor") + " ran out of heap"
 	if e := latest(runs).Executor; e.Heap > 0 {
 		message += " at " + e.String()
 	}
@@ -91,7 +92,7 @@ func (r *recipe) containerOverrun() *Signal {
 		return nil
 	}
 	last := latest(runs)
-	message := fmt.Sprintf("%d executor(s) were killed for exceeding their container's memory", executors)
+	message := "YARN killed " + words.Count(executors, "executor") + " for exceeding the container's memory"
 	if last.Losses.ContainerUsed > 0 {
 		message += fmt.Sprintf(", using %s of %s", spellMemory(last.Losses.ContainerUsed), spellMemory(last.Losses.ContainerLimit))
 	}
@@ -130,7 +131,7 @@ func (r *recipe) reportLosses(code sparktune.Code, count func(Losses) int, what,
 	if executors == 0 {
 		return nil
 	}
-	s := r.signal(code, sparktune.Warning, runs, fmt.Sprintf("%d executor(s) %s", executors, what))
+	s := r.signal(code, sparktune.Warning, runs, words.Count(executors, "executor")+" "+what)
 	s.Count, s.Remedy.Advice = executors, advice
 	return s
 }
@@ -142,7 +143,7 @@ func (r *recipe) nativeExhausted() *Signal {
 }
 
 func (r *recipe) preempted() *Signal {
-	s := r.reportLosses(NodePreempted, func(l Losses) int { return l.Preempted }, "were preempted, or lost their node",
+	s := r.reportLosses(NodePreempted, func(l Losses) int { return l.Preempted }, "lost to preemption or with a node",
 		"More memory would not help. Allow more retries, and use fewer spot workers or a graceful decommission timeout.")
 	if s != nil {
 		s.Remedy.Settings = map[string]string{"spark.task.maxFailures": "10", "spark.stage.maxConsecutiveAttempts": "10"}
@@ -151,7 +152,7 @@ func (r *recipe) preempted() *Signal {
 }
 
 func (r *recipe) unexplained() *Signal {
-	what, advice := "were lost for no stated cause", "No memory is raised on a guess. Read those executors' logs and their NodeManagers'."
+	what, advice := "lost for no stated cause", "No memory is raised on a guess. Read those executors' logs and their NodeManagers'."
 	if _, killed := r.lost(func(l Losses) int { return l.Killed }); killed > 0 {
 		what += fmt.Sprintf(", %d of them by SIGKILL (exit 137)", killed)
 		advice += " If the node's OOM killer took them (the log google.dataproc.oom-killer), raise spark.executor.memoryOverhead."

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // Codes of the signals from out-of-memory errors.
@@ -73,7 +74,7 @@ func examineOOMs(e Evidence) []Signal {
 		}
 		signal.Severity, signal.Recipe, signal.Latest = sparktune.Warning, oom.Recipe, oom.Time
 		signal.Count = counts[victim{oom.Recipe, oom.LostTask}]
-		signal.Message = fmt.Sprintf("%s ran out of heap in %d job(s), last in %s", side, signal.Count, oom.JobID)
+		signal.Message = fmt.Sprintf("%s ran out of heap in %s, last in %s", side, words.Count(signal.Count, "job"), oom.JobID)
 		signals = append(signals, signal)
 	}
 	return signals

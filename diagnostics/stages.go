@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // Codes of the signals on single stages.
@@ -65,7 +66,7 @@ func (r *recipe) spill() *Signal {
 	run := latest(runs)
 	stage, p := r.spilledStage(run), run.Partitioning
 	s := r.signal(Spill, sparktune.Warning, runs,
-		fmt.Sprintf("stage %d spilled %s to disk for %s of data in %d task(s); the run spilled %s", stage.ID, stage.DiskSpilled, stage.data(), stage.Tasks, run.DiskSpilled))
+		fmt.Sprintf("stage %d spilled %s to disk for %s of data in %s; the run spilled %s", stage.ID, stage.DiskSpilled, stage.data(), words.Count(stage.Tasks, "task"), run.DiskSpilled))
 	s.Remedy.Advice = "Halve the partitions' size, so that each fits in memory. If the code sets their number, as with repartition(n), double it there."
 	set := func(key, value string) { s.Remedy.Settings = map[string]string{key: value} }
 	switch shuffled := stage.ShuffleRead > stage.Input; {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/autotune"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 )
@@ -154,7 +155,7 @@ func WriteMarkdown(w io.Writer, d *autotune.Diff) error {
 	for i, c := range ranked {
 		section := markdownSection(c)
 		if summary.Len()+details.Len()+len(section) > markdownBudget {
-			fmt.Fprintf(&summary, "\n%d more cluster(s) differ, by less in price; `sparktune diff` prints them all.\n", len(ranked)-i)
+			fmt.Fprintf(&summary, "\nLeft out: %s, with smaller changes in price. `sparktune diff` prints them all.\n", words.Count(len(ranked)-i, "cluster"))
 			break
 		}
 		fmt.Fprintf(&summary, "| %s | %s | %s | %s | %s |\n", inline(c.Name), c.Status, amount(c.Hourly.Before), amount(c.Hourly.After), signedAmount(c.Hourly.Difference))

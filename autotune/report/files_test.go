@@ -15,6 +15,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/autotune"
 	"github.com/sparktune/sparktune/diagnostics"
 	"github.com/sparktune/sparktune/internal/exact"
@@ -95,17 +96,17 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		clusters = append(clusters, fmt.Sprint("cluster-", i))
 	}
 	text, err := changesMarkdown(t.Context(), evolutionOf(clusters, "orders.json"))
-	if err != nil || len(text) > 65_536 || !bytes.Contains(text, []byte("more cluster(s) differ")) {
+	if err != nil || len(text) > 65_536 || !bytes.Contains(text, []byte("clusters, with smaller changes")) {
 		t.Errorf("%d bytes, %v", len(text), err)
 	}
 }
 
-func folderOf(texts map[string]string) Folder {
+func folderOf(texts map[string]string) sparktune.Source {
 	files := fstest.MapFS{}
 	for name, text := range texts {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return Folder{Name: "folder", FS: files}
+	return sparktune.Source{Name: "folder", FS: files}
 }
 
 func tunedText(workers int, heap, version string) string {
@@ -169,14 +170,15 @@ func FuzzFolders(f *testing.F) {
 	}
 	other := folderOf(map[string]string{"_clusters-summary.csv": "cluster_name,num_of_workers\na,3\n", "a-manually-tuned.json": tunedText(3, "9g", "1")})
 	f.Fuzz(func(t *testing.T, text string) {
-		folder := folderOf(map[string]string{"2026_03_09/" + analysisFile: text, "_clusters-summary.csv": text, "a-manually-tuned.json": text})
-		if file, _, err := Index(t.Context(), folder.FS, time.Time{}); err != nil || !json.Valid(file.Data) {
+		source := folderOf(map[string]string{"2026_03_09/" + analysisFile: text, "_clusters-summary.csv": text, "a-manually-tuned.json": text})
+		if file, _, err := Index(t.Context(), source.FS, time.Time{}); err != nil || !json.Valid(file.Data) {
 			t.Fatalf("index: %s, %v", file.Data, err)
 		}
-		if _, err := DiffFiles(t.Context(), &autotune.Diff{}, folder, other); err != nil && !strings.Contains(err.Error(), "_clusters-summary.csv") {
+		if _, err := DiffFiles(t.Context(), &autotune.Diff{}, source, other); err != nil && !strings.Contains(err.Error(), "_clusters-summary.csv") {
 			t.Fatal(err)
 		}
-		if rows, err := compareSummaries(t.Context(), folder, folder, "_clusters-summary.csv"); err == nil && len(rows) > 0 {
+		same := folder{fsys: source.FS}
+		if rows, err := compareSummaries(t.Context(), same, same, "_clusters-summary.csv"); err == nil && len(rows) > 0 {
 			t.Fatalf("it differs from itself: %v", rows)
 		}
 	})

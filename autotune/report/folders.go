@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -19,16 +20,23 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/autotune"
+	"github.com/sparktune/sparktune/internal/bom"
 	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/tuner/csvcodec"
 )
 
-// A Folder is an output folder, and what to call it.
-type Folder struct {
-	Name string
-	FS   fs.FS
+// A folder is an output folder, and what to call it.
+type folder struct {
+	name string
+	fsys fs.FS
+}
 
-	_ [0]func()
+func folderAt(source sparktune.Source) (folder, error) {
+	if source.FS == nil {
+		return folder{}, fs.ErrNotExist
+	}
+	fsys, err := fs.Sub(source.FS, cmp.Or(source.Path, "."))
+	return folder{source.String(), fsys}, err
 }
 
 type inventoryRow struct {
@@ -60,7 +68,12 @@ const (
 // DiffFiles returns the diff of two folders' results as _diff.json and _diff.md, with the Scala tuner's five
 // _diff_* files, which compare the folders file by file. Files that differ only in the clock are equal.
 // Subfolders, hidden files and earlier diffs are ignored.
-func DiffFiles(ctx context.Context, d *autotune.Diff, a, b Folder) ([]sparktune.File, error) {
+func DiffFiles(ctx context.Context, d *autotune.Diff, before, after sparktune.Source) ([]sparktune.File, error) {
+	a, errA := folderAt(before)
+	b, errB := folderAt(after)
+	if err := errors.Join(errA, errB); err != nil {
+		return nil, err
+	}
 	inventory, err := takeInventory(ctx, a, b)
 	if err != nil {
 		return nil, err
@@ -97,21 +110,21 @@ func union[V any](a, b map[string]V) []string {
 	return slices.Compact(keys)
 }
 
-func (f Folder) names() (map[string]bool, error) {
-	entries, err := fs.ReadDir(f.FS, ".")
+func (f folder) names() (map[string]bool, error) {
+	entries, err := fs.ReadDir(f.fsys, ".")
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", f.Name, err)
+		return nil, fmt.Errorf("reading %s: %w", f.name, err)
 	}
 	names := map[string]bool{}
 	for _, entry := range entries {
-		if info, err := fs.Stat(f.FS, entry.Name()); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(entry.Name(), ".") && !strings.HasPrefix(entry.Name(), "_diff") {
+		if info, err := fs.Stat(f.fsys, entry.Name()); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(entry.Name(), ".") && !strings.HasPrefix(entry.Name(), "_diff") {
 			names[entry.Name()] = true
 		}
 	}
 	return names, nil
 }
 
-func takeInventory(ctx context.Context, a, b Folder) ([]inventoryRow, error) {
+func takeInventory(ctx context.Context, a, b folder) ([]inventoryRow, error) {
 	inA, errA := a.names()
 	inB, errB := b.names()
 	if err := errors.Join(errA, errB); err != nil {
@@ -143,10 +156,10 @@ func takeInventory(ctx context.Context, a, b Folder) ([]inventoryRow, error) {
 var clockText = regexp.MustCompile(`("generated_at":\s*"|Generated at:\s*)[0-9][0-9TZ:.+-]*`)
 
 // digest hashes a file without its clock, which both tuners put into the first lines of a fleet's files.
-func (f Folder) digest(name string) (string, error) {
-	file, err := f.FS.Open(name)
+func (f folder) digest(name string) (string, error) {
+	file, err := f.fsys.Open(name)
 	if err != nil {
-		return "", fmt.Errorf("reading %s: %w", f.Name, err)
+		return "", fmt.Errorf("reading %s: %w", f.name, err)
 	}
 	defer file.Close()
 	head, err := io.ReadAll(io.LimitReader(file, 2048))
@@ -159,15 +172,15 @@ func (f Folder) digest(name string) (string, error) {
 	return string(sum.Sum(nil)), errors.Join(err, restErr)
 }
 
-func (f Folder) text(name string) ([]byte, error) {
-	file, err := f.FS.Open(name)
+func (f folder) text(name string) ([]byte, error) {
+	file, err := f.fsys.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(withoutBOM(file), maxWholeFile+1))
+	text, err := io.ReadAll(io.LimitReader(bom.Reader(file), maxWholeFile+1))
 	if len(text) > maxWholeFile {
-		return nil, fmt.Errorf("%s in %s is larger than %d MiB", name, f.Name, maxWholeFile>>20)
+		return nil, fmt.Errorf("%s in %s is larger than %d MiB", name, f.name, maxWholeFile>>20)
 	}
 	return text, err
 }
@@ -199,14 +212,14 @@ type summaryCells struct {
 }
 
 // cells returns a summary's cells as text, by cluster and column.
-func (f Folder) cells(ctx context.Context, name string) (map[string]map[string]string, error) {
-	file, err := f.FS.Open(name)
+func (f folder) cells(ctx context.Context, name string) (map[string]map[string]string, error) {
+	file, err := f.fsys.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	clusters := map[string]map[string]string{}
-	_, err = csvcodec.Read(ctx, file, csvcodec.Options{Name: path.Join(f.Name, name)}, func(_ *csvcodec.Row, cells *summaryCells) {
+	_, err = csvcodec.Read(ctx, file, csvcodec.Options{Name: path.Join(f.name, name)}, func(_ *csvcodec.Row, cells *summaryCells) {
 		row := map[string]string{}
 		for field, value := range reflect.ValueOf(*cells).Fields() {
 			row[field.Tag.Get("csv")] = strings.TrimSpace(value.String())
@@ -218,7 +231,7 @@ func (f Folder) cells(ctx context.Context, name string) (map[string]map[string]s
 	return clusters, err
 }
 
-func compareSummaries(ctx context.Context, a, b Folder, name string) ([]summaryRow, error) {
+func compareSummaries(ctx context.Context, a, b folder, name string) ([]summaryRow, error) {
 	inA, errA := a.cells(ctx, name)
 	inB, errB := b.cells(ctx, name)
 	if err := errors.Join(errA, errB); errors.Is(err, fs.ErrNotExist) {
@@ -255,7 +268,7 @@ func clusterFields() []string {
 type tunedValues struct{ cluster, recipes map[string]string }
 
 // values returns none for a file that is not a tuned one, or not valid.
-func (f Folder) values(name string) (tunedValues, error) {
+func (f folder) values(name string) (tunedValues, error) {
 	v := tunedValues{map[string]string{}, map[string]string{}}
 	if !strings.HasSuffix(name, "-tuned.json") {
 		return v, nil
@@ -284,7 +297,7 @@ func (f Folder) values(name string) (tunedValues, error) {
 	return v, nil
 }
 
-func compareContents(ctx context.Context, a, b Folder, inventory []inventoryRow) ([]contentRow, error) {
+func compareContents(ctx context.Context, a, b folder, inventory []inventoryRow) ([]contentRow, error) {
 	found := make([][]contentRow, len(inventory))
 	err := parallel.Each(ctx, len(inventory), func(i int) error {
 		name := inventory[i].File
@@ -344,12 +357,12 @@ func (s *sheet) outline(title string, o outline, mostKeys, mostLines int) {
 	}
 }
 
-func folderSummary(d *autotune.Diff, a, b Folder, inventory []inventoryRow, clusters, generation []summaryRow, contents []contentRow) []byte {
+func folderSummary(d *autotune.Diff, a, b folder, inventory []inventoryRow, clusters, generation []summaryRow, contents []contentRow) []byte {
 	const names, summaryClusters, columns, jsonFiles, fields = 20, 30, 6, 50, 10
 	var s sheet
 	s.heading("=", "DIFF SUMMARY")
-	s.line("  A: %s", a.Name)
-	s.line("  B: %s", b.Name)
+	s.line("  A: %s", a.name)
+	s.line("  B: %s", b.name)
 	s.line("  %s", headline(d))
 	blocks := map[string]outline{}
 	note := func(block, key string, lines ...string) {

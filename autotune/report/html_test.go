@@ -287,7 +287,11 @@ func TestHTMLGivesEachClusterItsOwnDetails(t *testing.T) {
 			}
 		}
 	}
-	wantPartsToSum(t, blockIn(t, "Cost by DAG", p.Sections...).Table, r.Bills)
+	byDAG := blockIn(t, "Cost by DAG", p.Sections...).Table
+	wantPartsToSum(t, byDAG, r.Bills)
+	if len(byDAG.Footer) != 1 {
+		t.Errorf("idle time stands apart from its DAGs, so one whose cluster saves can show a loss:\n%s", byDAG.lines())
+	}
 }
 
 func wantPartsToSum(t *testing.T, table pageTable, bills tuner.Bills) {

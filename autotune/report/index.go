@@ -12,9 +12,8 @@ import (
 	"time"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/bom"
 	"github.com/sparktune/sparktune/tuner"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 type indexEntry struct {
@@ -63,10 +62,6 @@ func Index(ctx context.Context, outputs fs.FS, now time.Time) (sparktune.File, s
 // maxWholeFile bounds a file that is held in memory.
 const maxWholeFile = 256 << 20
 
-func withoutBOM(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
-
 // readIndexEntry stops once it has its two keys. They come first, so a year of large analyses costs nothing.
 func readIndexEntry(outputs fs.FS, name string) (indexEntry, error) {
 	file, err := outputs.Open(name)
@@ -76,7 +71,7 @@ func readIndexEntry(outputs fs.FS, name string) (indexEntry, error) {
 	defer file.Close()
 	var entry indexEntry
 	var trends trendCounts
-	decoder := json.NewDecoder(io.LimitReader(withoutBOM(file), maxWholeFile))
+	decoder := json.NewDecoder(io.LimitReader(bom.Reader(file), maxWholeFile))
 	_, err = decoder.Token()
 	for found := 0; err == nil && found < 2; {
 		var key json.Token

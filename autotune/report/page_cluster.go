@@ -37,7 +37,7 @@ func (p *page) detail(i int) pageSection {
 		pageWorkersChart(c),
 		p.hourlyChart(c.Observed, c.Planned, true),
 		pageBlock{Title: "Bills by line", Half: true, Table: p.billTable(c.Bills)},
-		pageBlock{Title: "Cost by recipe", Half: true, Table: p.shareTable("Recipe", recipes, c.Idle, c.Bills), Caption: idleCaption},
+		pageBlock{Title: "Cost by recipe", Half: true, Table: p.shareTable("Recipe", recipes, []pagePart{{"Idle", c.Idle}}, c.Bills), Caption: idleCaption},
 		pageBlock{Title: "Recipes", Table: pageRecipeTable(c)},
 		pageBlock{Title: "Why this plan", Notes: why},
 		pageBlock{Title: "Spark settings to copy", Choices: pageRecipeChoices(c)},

@@ -32,18 +32,32 @@ func (p *page) costs() pageSection {
 	}
 	dags := make([]pagePart, len(p.DAGs))
 	for i, d := range p.DAGs {
-		dags[i] = pagePart{cmp.Or(d.DAG, "No known DAG"), d.Cost}
+		dags[i] = pagePart{cmp.Or(d.DAG, "No known DAG"), tuner.Amounts{
+			Observed: knownSum(d.Cost.Observed, d.Idle.Observed), Planned: knownSum(d.Cost.Planned, d.Idle.Planned),
+		}}
 	}
-	byDAG := p.shareTable("DAG", dags, p.Idle, p.Bills)
+	var unshared []pagePart
+	if !slices.ContainsFunc(p.DAGs, func(d tuner.DAGCost) bool { return d.Idle.Planned != nil }) {
+		unshared = []pagePart{{"Idle", p.Idle}} // the plan does not say whose it is
+	}
+	byDAG := p.shareTable("DAG", dags, unshared, p.Bills)
 	if len(dags) > dagsWithoutFilter {
 		byDAG.Filter = "DAG"
 	}
 	s.add(
 		p.hourlyChart(observed, planned, false),
 		pageBlock{Title: "Bills by line", Half: true, Table: p.billTable(p.Bills)},
-		pageBlock{Title: "Cost by DAG", Half: true, Table: byDAG, Caption: idleCaption},
+		pageBlock{Title: "Cost by DAG", Half: true, Table: byDAG, Caption: "What each DAG's clusters cost."},
 	)
 	return s
+}
+
+// knownSum is unknown only if the whole is.
+func knownSum(whole, more *sparktune.Money) *sparktune.Money {
+	if whole == nil || more == nil {
+		return whole
+	}
+	return new(whole.Add(*more))
 }
 
 // billTable sets both bills side by side, line by line.
@@ -77,14 +91,14 @@ func (p *page) billTable(b tuner.Bills) pageTable {
 	return t
 }
 
-// shareTable divides the bills among the parts, dearest first, and idle time.
-func (p *page) shareTable(heading string, parts []pagePart, idle tuner.Amounts, b tuner.Bills) pageTable {
+// shareTable divides the bills among the parts, dearest first, and the rest.
+func (p *page) shareTable(heading string, parts, rest []pagePart, b tuner.Bills) pageTable {
 	if b.Observed == nil && b.Planned == nil {
 		return pageTable{}
 	}
 	size := func(part pagePart) sparktune.Money { return *cmp.Or(part.Observed, part.Planned, &sparktune.Money{}) }
 	slices.SortStableFunc(parts, func(a, b pagePart) int { return size(b).Cmp(size(a)) })
-	return p.partsTable(heading, parts, []pagePart{{"Idle", idle}}, b)
+	return p.partsTable(heading, parts, rest, b)
 }
 
 // partsTable lists the parts, then the rest and the total, which stay at the foot without bars: they would dwarf the parts.

@@ -83,7 +83,7 @@ func (p *page) summary() pageSummary {
 
 // pageCaveat reports whether a problem must stand beside the saving.
 func pageCaveat(p sparktune.Problem) bool {
-	return p.Code == "executor-size-assumed" || p.Code == "driver-heap-assumed"
+	return p.Code == tuner.ExecutorSizeAssumed || p.Code == tuner.DriverHeapAssumed
 }
 
 func (p *page) headline(s *pageSummary) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sparktune/sparktune/autotune"
+	"github.com/sparktune/sparktune/internal/exact"
 )
 
 // A large fleet has more outliers and recipes than anyone reads, or a chart can tell apart.
@@ -189,7 +190,7 @@ func pageScatterOf(view autotune.View, title, prefix string) pageBlock {
 	if len(view.Members) < 2 {
 		return block
 	}
-	stride := (len(view.Members) + dotsDrawn - 1) / dotsDrawn
+	stride := exact.CeilDiv(len(view.Members), dotsDrawn)
 	if stride > 1 {
 		block.Caption = fmt.Sprintf("One recipe in %d, of %s.", stride, pageInt(len(view.Members)))
 	}

@@ -10,15 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/config"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/problem"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/queue"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/reply"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/resource"
+	"github.com/sparktune/sparktune/internal/bom"
 	"github.com/sparktune/sparktune/internal/words"
 )
 
@@ -83,7 +81,7 @@ func readText(source sparktune.Source) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	return io.ReadAll(io.LimitReader(bom.Reader(file), maxFileBytes+1))
 }
 
 // sources are the files, read but not yet related to each other.

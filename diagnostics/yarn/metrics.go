@@ -51,12 +51,16 @@ type Containers struct {
 	Allocated int `json:"allocated"`
 	Pending   int `json:"pending"`
 	Reserved  int `json:"reserved"`
+
+	_ [0]func()
 }
 
 // Applications are counts of applications. A pending one has no running master yet.
 type Applications struct {
 	Running int `json:"running"`
 	Pending int `json:"pending"`
+
+	_ [0]func()
 }
 
 // Metrics returns what is allocated, pending, reserved and available. It takes each figure from the first of
@@ -105,7 +109,7 @@ func (c *Cluster) Metrics(ctx context.Context, _ MetricsOptions) (*Metrics, erro
 	for _, key := range slices.DeleteFunc(sums.Keys(), func(key metrics.Key) bool { return key.User != "" }) {
 		m := metricOf(key, sums.Rows[key], s.names)
 		if apps, counted := sums.Apps[key]; counted {
-			m.Applications = (*Applications)(&apps)
+			m.Applications = &Applications{Running: apps.Running, Pending: apps.Pending}
 		}
 		result.Queues = append(result.Queues, m)
 	}
@@ -158,7 +162,7 @@ func metricOf(key metrics.Key, row metrics.Row, names resource.Names) Metric {
 	}
 	m := Metric{Queue: key.Queue, User: key.User, Allocated: figure(row.Allocated), Pending: figure(row.Pending), Reserved: figure(row.Reserved), Available: figure(row.Available)}
 	if row.Containers != nil {
-		m.Containers = new(Containers(*row.Containers))
+		m.Containers = &Containers{Allocated: row.Containers.Allocated, Pending: row.Containers.Pending, Reserved: row.Containers.Reserved}
 	}
 	return m
 }

@@ -243,7 +243,7 @@ func describeEvolution(e *autotune.Evolution) string {
 			helped++
 		}
 	}
-	return fmt.Sprintf("%s from %s: %d kept, %d planned anew, %d new, %d preserved; %d of %d boost(s) rose; %d of %d earlier change(s) helped.",
+	return fmt.Sprintf("%s from %s: %d kept, %d planned anew, %d new, %d preserved; %d of %s rose; %d of %s helped.",
 		e.Result.Date, e.Reference.Date, actions[tuner.Keep], actions[tuner.Replan], actions[tuner.Fresh], actions[tuner.Preserve],
-		rises, len(e.Analysis.Boosts), helped, len(e.Analysis.Verdicts))
+		rises, count(len(e.Analysis.Boosts), "boost"), helped, count(len(e.Analysis.Verdicts), "earlier change"))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/sparktune/sparktune"
@@ -56,7 +55,6 @@ func (d *diffCommand) Run(c *console) error {
 		return err
 	}
 	var results [2]*tuner.Result
-	var folders [2]report.Folder
 	for i, dir := range dirs {
 		if !isFolder(dir) {
 			return fmt.Errorf("%s: no such folder", dir)
@@ -64,7 +62,6 @@ func (d *diffCommand) Run(c *console) error {
 		if results[i], err = output.Read(c.ctx, dir, output.ReadOptions{Catalog: machines}); err != nil {
 			return err
 		}
-		folders[i] = report.Folder{Name: dir, FS: os.DirFS(dir)}
 	}
 	diff, err := autotune.Compare(c.ctx, results[0], results[1], autotune.DiffOptions{Catalog: machines})
 	if err != nil {
@@ -72,7 +69,7 @@ func (d *diffCommand) Run(c *console) error {
 	}
 	diff.Problems = append(diff.Problems, machines.Problems()...).Sorted()
 	if d.Out != "" {
-		files, err := report.DiffFiles(c.ctx, diff, folders[0], folders[1])
+		files, err := report.DiffFiles(c.ctx, diff, sparktune.SourceAt(dirs[0]), sparktune.SourceAt(dirs[1]))
 		if err == nil {
 			err = output.WriteFiles(c.ctx, d.Out, files, output.FilesOptions{Set: "diff"})
 		}
@@ -108,7 +105,7 @@ func (d *diffCommand) folders() (dirs [2]string, err error) {
 		}
 		return dirs, nil
 	case len(args) > 4 || !dateShaped.MatchString(args[0]):
-		return dirs, usagef("want two output folders, and got %d argument(s)", len(args))
+		return dirs, usagef("want two output folders, and got %s", count(len(args), "argument"))
 	}
 	date, err := tuner.ParseDate(d.Args[0])
 	stem := outputsOf(d.Base, date)

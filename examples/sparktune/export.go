@@ -55,7 +55,7 @@ func (e *exportCommand) Run(c *console) error {
 		document.Files = append(document.Files, filepath.Join(e.Out, filepath.FromSlash(file.Name)))
 	}
 	return c.finish(document, export.Problems, func(w io.Writer) {
-		fmt.Fprintf(w, "Exported %d cluster(s) in %d file(s). Start from %s\n", len(export.Clusters), len(export.Files), document.Files[0])
+		fmt.Fprintf(w, "Exported %s in %s. Start from %s\n", count(len(export.Clusters), "cluster"), count(len(export.Files), "file"), document.Files[0])
 		if export.Problems.Has(sparktune.Error) {
 			fmt.Fprintln(w, "Some clusters were left out; the top of that file names them.")
 		}

@@ -84,7 +84,7 @@ func (l *logsCommand) Run(c *console) error {
 	return c.finish(logsDocument{newEnvelope(problems), applications}, problems, func(w io.Writer) {
 		writeApplications(w, applications)
 		if l.Out != "" {
-			fmt.Fprintf(w, "\nSaved %d application(s) in %s.\n", len(runs), printable(l.Out))
+			fmt.Fprintf(w, "\nSaved %s in %s.\n", count(len(runs), "application"), printable(l.Out))
 		}
 	})
 }

@@ -103,8 +103,8 @@ func clusterNotes(c *tuner.Cluster) string {
 
 func writeTotals(w io.Writer, r *tuner.Result) {
 	h, bills := r.Hourly, r.Bills
-	fmt.Fprintf(w, "%d cluster(s) at %s %s an hour: machines %s, Dataproc fee %s, disks %s.\n",
-		len(r.Clusters), h.Total.Fixed(2), r.Currency, h.Machines.Fixed(2), h.Fee.Fixed(2), h.Disks.Fixed(2))
+	fmt.Fprintf(w, "%s at %s %s an hour: machines %s, Dataproc fee %s, disks %s.\n",
+		count(len(r.Clusters), "cluster"), h.Total.Fixed(2), r.Currency, h.Machines.Fixed(2), h.Fee.Fixed(2), h.Disks.Fixed(2))
 	switch {
 	case bills.Saving != nil:
 		verdict, amount := "a saving of", *bills.Saving

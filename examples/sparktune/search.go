@@ -91,9 +91,9 @@ func newFoundChoice(c *optimal.Choice) *foundChoice {
 }
 
 type searchBinding struct {
-	Limit   optimal.Limit `json:"limit"`
-	Message string        `json:"message"`
-	Nearest *foundChoice  `json:"nearest"`
+	Limit   sparktune.Code `json:"limit"`
+	Message string         `json:"message"`
+	Nearest *foundChoice   `json:"nearest"`
 }
 
 type searchDocument struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/internal/exact"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/strategy/scaling"
 )
@@ -205,8 +206,8 @@ func (l *loggedRecipe) explain(plan *strategy.Plan, cluster string, chosen int) 
 	if l.options.Slowdown > 0 {
 		allowed = append(allowed, fmt.Sprintf("a slowdown of %.3g%%", 100*l.options.Slowdown))
 	}
-	message := fmt.Sprintf("%d × %s, where %d would match the cores that it held: %d replayed run(s) take up to %s (%+.1f%% at worst; the replay is off by %.1f%% at the observed size)",
-		s.count, s.final, s.observed, len(l.replayers), roughly(at.duration), 100*(at.ratio-1), 100*at.observedError)
+	message := fmt.Sprintf("%d × %s, where %d would match the cores that it held: replays of %s take up to %s (%+.1f%% at worst; the replay is off by %.1f%% at the observed size)",
+		s.count, s.final, s.observed, words.Count(len(l.replayers), "run"), roughly(at.duration), 100*(at.ratio-1), 100*at.observedError)
 	if s.count > 1 && !s.late {
 		fewer := l.replay(cores(s.count - 1))
 		message += fmt.Sprintf("; one fewer gives %s (%+.1f%%), and the limit is %s", roughly(fewer.duration), 100*(fewer.ratio-1), cmp.Or(strings.Join(allowed, " and "), "no slowdown"))

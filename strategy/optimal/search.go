@@ -54,23 +54,20 @@ type Choice struct {
 	Price      sparktune.Money // of a typical run, to six decimal places
 }
 
-// A Limit names a setting that leaves no candidate. Limits are an open set.
-type Limit string
-
-// The limits.
+// The codes of a [Binding]: the settings that can leave no candidate. More may be added.
 const (
-	LimitMachines  Limit = "machines"      // there is no driver or no worker
-	LimitFit       Limit = "executor-size" // no executor fits a worker
-	LimitExecutors Limit = "executors"     // no allowed worker count gives an allowed number of executors
-	LimitQuota     Limit = "max-vcpus"
-	LimitEstimator Limit = "estimator" // the job can run on no candidate
-	LimitTime      Limit = "max-time"
-	LimitPrice     Limit = "max-price"
+	LimitMachines  sparktune.Code = "machines"      // there is no driver or no worker
+	LimitFit       sparktune.Code = "executor-size" // no executor fits a worker
+	LimitExecutors sparktune.Code = "executors"     // no allowed worker count gives an allowed number of executors
+	LimitQuota     sparktune.Code = "max-vcpus"
+	LimitEstimator sparktune.Code = "estimator" // the job can run on no candidate
+	LimitTime      sparktune.Code = "max-time"
+	LimitPrice     sparktune.Code = "max-price"
 )
 
 // A Binding says why nothing is feasible.
 type Binding struct {
-	Limit   Limit
+	Limit   sparktune.Code
 	Message string
 	Nearest *Choice // what passes that limit by the least, for the deadline and the budget
 

@@ -120,7 +120,7 @@ func diffAnswers(want, got *optimal.SearchResult) string {
 
 func TestPrunedEqualsExhaustive(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
-	limits := map[optimal.Limit]int{}
+	limits := map[sparktune.Code]int{}
 	var space, evaluated int
 	for i := range 2000 {
 		machines, o := randomSearch(r)
@@ -213,7 +213,7 @@ func TestTheBindingLimitIsNamed(t *testing.T) {
 	}, 1}
 	for _, c := range []struct {
 		options optimal.SearchOptions
-		limit   optimal.Limit
+		limit   sparktune.Code
 		says    string
 	}{
 		{optimal.SearchOptions{MaxTime: time.Minute, MaxWorkers: 10}, optimal.LimitTime, "6m0s, on 10 × m with driver m, which is the most workers"},

@@ -13,6 +13,7 @@ import (
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/internal/parallel"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
 )
 
@@ -238,7 +239,7 @@ func (o Options) doubts(workloads []strategy.Workload) (problems sparktune.Probl
 	}
 	if untraced > 0 {
 		problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: "no-replay", Message: fmt.Sprintf(
-			"the deadline or slowdown does not apply to %d recipe(s) that have no complete event log to replay; they keep their executor counts", untraced)})
+			"the deadline or slowdown does not apply to %s without a complete event log to replay; the executor counts there stay", words.Count(untraced, "recipe"))})
 	}
 	return problems
 }

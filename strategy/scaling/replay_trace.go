@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/exact"
 )
 
 // A Trace is what a [Replayer] needs of one run: its stages and how long their tasks took.
@@ -60,7 +61,7 @@ func Compress(tasks []Batch, limit int) []Batch {
 	longest := longestBatches(tasks, max(1, limit/4))
 	// Each kept batch also cuts one group in two.
 	groups := limit - 2*len(longest)
-	width := (len(tasks) + groups - 1) / groups
+	width := exact.CeilDiv(len(tasks), groups)
 
 	batches := make([]Batch, 0, limit)
 	var count, total int64

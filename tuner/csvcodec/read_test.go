@@ -228,7 +228,7 @@ func TestCancellationEndsReading(t *testing.T) {
 func TestEmptyCellsAreCounted(t *testing.T) {
 	report, _ := csvcodec.Read(t.Context(), strings.NewReader(head+"a,,,\nb,NULL,,\nc,1,,\n"), csvcodec.Options{Name: "f"},
 		func(row *csvcodec.Row, cells *jobRow) { row.Default(&cells.Runs, "1") })
-	if got, want := fmt.Sprint(report.Problems), "[f: column runs: 2 empty cell(s) read as 1]"; got != want {
+	if got, want := fmt.Sprint(report.Problems), "[f: column runs: 2 empty cells read as 1]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/words"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -265,7 +266,7 @@ func (r *Row) summary(file string) sparktune.Problems {
 	for i, d := range r.defaults {
 		if d.count > 0 {
 			problems = append(problems, sparktune.Problem{Severity: sparktune.Info, Code: codeDefaulted, File: file, Column: r.columns[i].name,
-				Message: fmt.Sprintf("%d empty cell(s) read as %s", d.count, d.value)})
+				Message: fmt.Sprintf("%s read as %s", words.Count(d.count, "empty cell"), d.value)})
 		}
 	}
 	if r.unlisted > 0 {

@@ -7,8 +7,8 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/sparktune/sparktune/internal/bom"
 )
 
 // bufferBytes is also how far the header may lie from the start of the file.
@@ -38,7 +38,7 @@ func newSource(file io.Reader) (*source, error) {
 			return nil, err
 		}
 	}
-	s := &source{text: transform.NewReader(raw, unicode.BOMOverride(transform.Nop))}
+	s := &source{text: bom.Reader(raw)}
 	s.startRow()
 	return s, nil
 }

@@ -109,7 +109,7 @@ func TestACorruptLogSpoilsOnlyItself(t *testing.T) {
 		"local-1.inprogress: left out: it has no events yet",
 		"without-start: left out: it does not have the application's start",
 		"wrapped-in-four-codecs: left out: it is compressed more than 3 times over",
-		"skipped 3 file(s) that are neither event logs nor summaries: _SUCCESS, notes.txt, plan.json",
+		"skipped 3 files, neither event logs nor summaries: _SUCCESS, notes.txt, plan.json",
 	})
 }
 

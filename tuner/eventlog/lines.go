@@ -10,8 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/sparktune/sparktune/internal/bom"
 )
 
 const (
@@ -24,7 +23,7 @@ const (
 )
 
 func (s *scratch) textReader(r io.Reader) *bufio.Reader {
-	return buffer(&s.text, transform.NewReader(r, unicode.BOMOverride(transform.Nop)), lineBuffer)
+	return buffer(&s.text, bom.Reader(r), lineBuffer)
 }
 
 // head returns the start of the text, without consuming it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 const (
@@ -68,7 +69,7 @@ func skippedFiles(names []string) sparktune.Problems {
 	if len(names) > shown {
 		list += ", ..."
 	}
-	message := strings.TrimSuffix(fmt.Sprintf("skipped %d file(s) that are neither event logs nor summaries: %s", len(names), list), ": ")
+	message := strings.TrimSuffix(fmt.Sprintf("skipped %s, neither event logs nor summaries: %s", words.Count(len(names), "file"), list), ": ")
 	return sparktune.Problems{{Severity: sparktune.Info, Code: codeSkipped, Message: message}}
 }
 
@@ -95,16 +96,17 @@ func doubts(run diagnostics.Run) sparktune.Problems {
 	for _, counted := range []struct {
 		code  sparktune.Code
 		count int
+		noun  string
 		what  string
 	}{
-		{codeUnknown, run.Log.UnknownEvents, "event(s) of an unknown kind were ignored"},
-		{codeUnread, run.Log.UnreadEvents, fmt.Sprintf("event(s) were longer than %d MiB or had a field of an unexpected type, and were ignored", maxHeldLine>>20)},
-		{codeDropped, run.Log.DroppedEvents, "start or end event(s) are missing; a busy driver drops them (spark.scheduler.listenerbus.eventqueue.capacity)"},
-		{codeUnmatched, run.Log.UnmatchedRemovals, "executor(s) were removed without having been added"},
-		{codeNoMetrics, run.Log.MissingMetrics, "successful task(s) have no metrics, and count as 0 in the totals"},
+		{codeUnknown, run.Log.UnknownEvents, "event", "of an unknown kind, ignored"},
+		{codeUnread, run.Log.UnreadEvents, "event", fmt.Sprintf("longer than %d MiB or with a field of an unexpected type, ignored", maxHeldLine>>20)},
+		{codeDropped, run.Log.DroppedEvents, "start or end event", "missing; a busy driver drops them (spark.scheduler.listenerbus.eventqueue.capacity)"},
+		{codeUnmatched, run.Log.UnmatchedRemovals, "executor", "removed without having been added"},
+		{codeNoMetrics, run.Log.MissingMetrics, "successful task", "without metrics, counted as 0 in the totals"},
 	} {
 		if counted.count > 0 {
-			warn(counted.code, fmt.Sprintf("%d %s", counted.count, counted.what))
+			warn(counted.code, words.Count(counted.count, counted.noun)+" "+counted.what)
 		}
 	}
 	return problems

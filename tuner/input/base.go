@@ -39,7 +39,7 @@ func BaseAt(dir string) Base {
 
 // Dates returns the dates that have inputs, oldest first.
 func (b Base) Dates() ([]tuner.Date, error) {
-	entries, err := fs.ReadDir(b.FS, inputsDir)
+	entries, err := fs.ReadDir(orEmpty(b.FS), inputsDir)
 	if err != nil {
 		return nil, sparktune.Problems{{Severity: sparktune.Error, Code: codeUnreadable, File: inputsDir,
 			Message: "cannot read this folder of the base: " + words.Cause(err)}}.Err()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/sparktune/sparktune"
@@ -81,5 +82,14 @@ func TestReferenceFoldersLoad(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestTheWrongFolderIsNamedAsSuch(t *testing.T) {
+	if _, err := input.Load(t.Context(), baseOnDisk(t).FS, input.Options{}); err == nil || !strings.Contains(err.Error(), "this folder is a base") {
+		t.Errorf("a base gives %v", err)
+	}
+	if _, err := (input.Base{}).Load(t.Context(), "2026_03_02", input.Options{}); !errors.As(err, new(*sparktune.InputError)) {
+		t.Errorf("the zero base gives %v", err)
 	}
 }

@@ -83,14 +83,18 @@ const (
 // Load reads the telemetry at the root of fsys, and the sources that o names. It reads several files at once,
 // so fsys must be safe for concurrent use. Only the metrics or event logs are required; for logs alone, fsys may be nil.
 func Load(ctx context.Context, fsys fs.FS, o Options) (*tuner.Snapshot, error) {
-	if fsys == nil {
-		fsys = embed.FS{} // an empty folder
-	}
 	var project []folder
 	for _, other := range o.Project {
-		project = append(project, folder{other, "."})
+		project = append(project, folder{orEmpty(other), "."})
 	}
-	return load(ctx, folder{fsys, "."}, project, o)
+	return load(ctx, folder{orEmpty(fsys), "."}, project, o)
+}
+
+func orEmpty(fsys fs.FS) fs.FS {
+	if fsys == nil {
+		return embed.FS{}
+	}
+	return fsys
 }
 
 func load(ctx context.Context, day folder, project []folder, o Options) (*tuner.Snapshot, error) {

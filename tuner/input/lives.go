@@ -9,6 +9,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/internal/rows"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/csvcodec"
 )
@@ -99,7 +100,7 @@ func (l *loader) events(day folder) map[string][]cost.Event {
 	})
 	if strangers.count > 0 {
 		l.warn(codeUnknownState, sparktune.Problem{File: t.name(), Column: "state"}, fmt.Sprintf(
-			"%d row(s) are skipped for a state that the autoscaler does not have, such as %.60q; sizes come from RECOMMENDING", strangers.count, strangers.state))
+			"%s skipped for a state that the autoscaler does not have, such as %.60q; sizes come from RECOMMENDING", words.Count(strangers.count, "row"), strangers.state))
 	}
 	for cluster, events := range byCluster {
 		slices.SortFunc(events, compareEvents)

@@ -208,7 +208,7 @@ func TestEmptyCellsTakeDefaultsAndAreCounted(t *testing.T) {
 		Defaulted: []string{"avg_executors_per_job", "p95_run_max_executors", "max_concurrent_jobs"},
 	})
 	wantProblems(t, s.Problems, "avg_executors_per_job: 1 empty", "max_concurrent_jobs: 1 empty",
-		"p95_run_max_executors: 2 empty cell(s) read as 1, such as that of r.json on a", ":4: column cluster_name: the cell is empty or NULL",
+		"p95_run_max_executors: 2 empty cells read as 1, such as that of r.json on a", ":4: column cluster_name: the cell is empty or NULL",
 		"p95_job_duration_ms: 1 empty", "runs: 1 empty")
 }
 
@@ -277,13 +277,13 @@ func TestTheMessageTellsWhichSideDied(t *testing.T) {
 func TestCountsOfZeroAreLeftOutOfTheAutoscalersLog(t *testing.T) {
 	s := files{rows.AutoscalerFile: b21 + "a,2026-03-14 00:01:00,RECOMMENDING,,,3,5\na,2026-03-14 00:02:00,RECOMMENDING,2,,,\n"}.withMetrics().load(t, input.Options{})
 	wantEqual(t, s.Lives["a"].Events, []cost.Event{{Time: minute(1), Current: cost.Size{Secondary: 3}, HasCurrent: true, Target: cost.Size{Secondary: 5}}})
-	wantProblems(t, s.Problems, "1 empty cell(s) read as no recommendation")
+	wantProblems(t, s.Problems, "1 empty cell read as no recommendation")
 }
 
 func TestAMistypedStateIsPointedOut(t *testing.T) {
 	s := files{rows.AutoscalerFile: b21 + "a,2026-03-14 00:01:00,RECOMMENDING.,2,3,,\na,2026-03-14 00:02:00,RECOMMENDING,,3,,\n"}.withMetrics().load(t, input.Options{})
 	wantEqual(t, s.Lives["a"].Events, []cost.Event{{Time: minute(2), Target: cost.Size{Primary: 3}}})
-	wantProblems(t, s.Problems, `1 row(s) are skipped for a state that the autoscaler does not have, such as "RECOMMENDING."`, "1 empty cell(s) read as unknown")
+	wantProblems(t, s.Problems, `1 row skipped for a state that the autoscaler does not have, such as "RECOMMENDING."`, "1 empty cell read as unknown")
 }
 
 func TestIndividualFiles(t *testing.T) {

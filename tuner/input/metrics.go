@@ -7,6 +7,7 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/internal/rows"
+	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/csvcodec"
@@ -189,6 +190,8 @@ func (l *loader) metrics(day folder) []tuner.RecipeMetrics {
 		l.noMetrics(day.path(rows.MetricsFile), "no such file; to read the individual files that are here, pass flattened=false")
 	case len(lookalikes(rows.MetricsFile, day)) > 0:
 		l.noMetrics(day.path(rows.MetricsFile), "no single file has this name; the nearest is "+lookalikes(rows.MetricsFile, day)[0])
+	case listable(folder{day.fsys, day.path(inputsDir)}):
+		l.noMetrics(day.path(rows.MetricsFile), "no such file; this folder is a base, so choose one of the dates in "+inputsDir+"/")
 	default:
 		l.noMetrics(day.path(rows.MetricsFile), "no such file")
 	}
@@ -286,7 +289,7 @@ func (l *loader) withDefaults(recipes []measured, fileOf func(figure) string) []
 		}
 		if lack.count > 0 && rule.fallback != "" {
 			l.add(sparktune.Problem{Severity: severity, Code: codeDefaulted, File: fileOf(figure(f)), Column: rule.column,
-				Message: fmt.Sprintf("%d empty cell(s) read as %s, such as that of %s on %s", lack.count, rule.fallback, lack.first.recipe, lack.first.cluster)})
+				Message: fmt.Sprintf("%s read as %s, such as that of %s on %s", words.Count(lack.count, "empty cell"), rule.fallback, lack.first.recipe, lack.first.cluster)})
 		}
 	}
 	return metrics

@@ -13,10 +13,9 @@ import (
 
 	fastjson "github.com/goccy/go-json"
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/bom"
 	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/tuner"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -106,11 +105,8 @@ type planReader struct {
 	clusters []tuner.Cluster
 }
 
-// asText removes a byte-order mark. PowerShell saves the output of a command as UTF-16.
-func asText(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
-
 func decode(ctx context.Context, source io.Reader, l limits) (*tuner.Result, error) {
-	p := &planReader{source: bufio.NewReaderSize(asText(source), 64<<10), limits: l}
+	p := &planReader{source: bufio.NewReaderSize(bom.Reader(source), 64<<10), limits: l}
 	if err := p.read(ctx); !errors.Is(err, io.EOF) {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/internal/bom"
 	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
@@ -158,7 +159,7 @@ func readJSON[T any](files fs.FS, name string) (*T, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(asText(file), maxScalaFileBytes+1))
+	text, err := io.ReadAll(io.LimitReader(bom.Reader(file), maxScalaFileBytes+1))
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/problem"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/queue"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/resource"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // submissionRules reject an application outright.
@@ -86,7 +87,7 @@ func (s *site) acceptsApps(a ask) bool {
 func (s *site) explainMaxApps(a ask) Reason {
 	maxApps, perUser := s.appLimits()
 	reason := because(MaxApplications, "%s accepts %s, %d of them from one user, and has %d, so %d more would not all be accepted",
-		s.leaf.Path, counted(maxApps, "application"), perUser, s.status(s.leaf).Apps, a.count)
+		s.leaf.Path, words.Count(maxApps, "application"), perUser, s.status(s.leaf).Apps, a.count)
 	if maxApps == 0 && s.leaf.MaxApps < 0 {
 		reason.Message = s.leaf.Path + " rejects every application: its share of maximum-applications follows its guaranteed capacity, and comes to 0"
 	}
@@ -108,7 +109,7 @@ func (s *site) explainRunningCap(a ask) Reason {
 	note := func(who string, limit, running int, setting Setting) {
 		if running+a.count > limit {
 			setting.Value = strconv.Itoa(running + a.count)
-			caps = append(caps, fmt.Sprintf("%s may run %s at once and runs %d", who, counted(limit, "application"), running))
+			caps = append(caps, fmt.Sprintf("%s may run %s at once and runs %d", who, words.Count(limit, "application"), running))
 			settings = append(settings, setting)
 		}
 	}

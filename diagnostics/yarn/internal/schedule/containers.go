@@ -8,6 +8,7 @@ import (
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/problem"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/queue"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/resource"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // maxUserFactor is the largest user-limit-factor that a remedy proposes.
@@ -158,7 +159,7 @@ func (s *site) explainUserLimit(wanted ask) Reason {
 	percent, factor := s.leaf.UserPercent, s.leaf.UserFactor
 	limit, _ := s.userLimit(percent, factor, a)
 	reason := because(UserLimit, "%s gets nothing more in %s once past %s (user-limit-factor %s of the guaranteed %s, minimum-user-limit-percent %s, %s asking) and holds %s; with %s the need is %s",
-		s.who(), s.where(s.leaf), s.spell(limit), decimal(factor), s.spell(s.own().Min), decimal(percent), counted(s.user.others.count+1, "user"),
+		s.who(), s.where(s.leaf), s.spell(limit), decimal(factor), s.spell(s.own().Min), decimal(percent), words.Count(s.user.others.count+1, "user"),
 		s.spell(s.user.used), s.spellAsk(wanted, "container"), s.spell(s.user.used.Plus(wanted.total())))
 	var settings []Setting
 	if !s.belowUserLimitWith(percent, -1, a) {

@@ -72,10 +72,3 @@ func least(from, to float32, perUnit float64, enough func(value float32) bool) (
 }
 
 func decimal(value float32) string { return strconv.FormatFloat(float64(value), 'f', -1, 32) }
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}

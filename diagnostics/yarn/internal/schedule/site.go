@@ -9,6 +9,7 @@ import (
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/queue"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/reply"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/resource"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 // A site is a leaf on one partition, as one of its users meets it.
@@ -168,7 +169,7 @@ func (s *site) spell(v resource.Vector) string {
 
 // spellAsk writes, for example, "3 more containers of 2048 MiB".
 func (s *site) spellAsk(a ask, noun string) string {
-	return counted(a.count, "more "+noun) + " of " + s.spell(a.size)
+	return words.Count(a.count, "more "+noun) + " of " + s.spell(a.size)
 }
 
 // where names the leaf, and its partition unless that is the default one.

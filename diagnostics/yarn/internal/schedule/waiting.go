@@ -7,6 +7,7 @@ import (
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/queue"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/reply"
 	"github.com/sparktune/sparktune/diagnostics/yarn/internal/resource"
+	"github.com/sparktune/sparktune/internal/words"
 )
 
 const (
@@ -201,7 +202,7 @@ func (d *leafDiagnosis) examineStart(app *reply.App, phase reply.Phase) {
 		d.masters[s.label], d.userAMs[key] = ask{earlier.size.Plus(size), earlier.count + 1}, ask{own.size.Plus(size), own.count + 1}
 		s.amUsed, s.user.amUsed, s.active = s.amUsed.Plus(earlier.size), s.user.amUsed.Plus(own.size), s.active+earlier.count
 		if found := d.examineMaster(s, ask{size, 1}, phase == reply.AMLimited, guessed); found && earlier.count > 0 {
-			d.reasons[len(d.reasons)-1].Message += ", counting " + counted(earlier.count, "master") + " waiting before it as held"
+			d.reasons[len(d.reasons)-1].Message += ", counting " + words.Count(earlier.count, "master") + " waiting before it as held"
 		}
 	}
 	if len(d.reasons) == before {
