@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"math/bits"
 	"slices"
 	"time"
 )
@@ -28,7 +29,8 @@ func NewMeter(spans []Span) *Meter {
 // Empty returns a new, empty meter for the same spans.
 func (m *Meter) Empty() *Meter {
 	cells := len(m.edges) + 1
-	return &Meter{edges: m.edges, cells: cells, added: make([]int, 4*cells), peak: make([]int, 4*cells)}
+	nodes := 2 << bits.Len(uint(cells-1))
+	return &Meter{edges: m.edges, cells: cells, added: make([]int, nodes), peak: make([]int, nodes)}
 }
 
 // Add records an amount as held during the spans, which must not overlap. A negative amount takes it back.

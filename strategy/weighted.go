@@ -138,6 +138,8 @@ func (s Weighted) candidates(r Request) (candidates []candidate, unfit []Draft) 
 	if len(families) == 0 {
 		families = weightedFamilies()
 	}
+	const usualCandidates = 24
+	candidates = make([]candidate, 0, usualCandidates)
 	demands := map[catalog.Executor]layout{}
 	for _, offer := range r.Offers() {
 		m := offer.Machine

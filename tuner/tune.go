@@ -56,6 +56,7 @@ func (f *fleetCase) plan(ctx context.Context, o Options) (*Result, error) {
 		outcome := &planned.Outcomes[i]
 		if outcome.Misfit == nil {
 			clusters[i], err = f.active[i].finish(ctx, fleet.Request(workloads[i], nil), outcome.Plan, f.snapshot.Date, o)
+			outcome.Plan.Recipes, f.active[i].metrics = nil, nil // the cluster has them now
 		}
 		if misfit, ok := errors.AsType[*strategy.FitError](err); ok {
 			outcome.Misfit = misfit
@@ -89,10 +90,9 @@ func (c *clusterCase) finish(ctx context.Context, r strategy.Request, plan strat
 		Why: slices.Concat(plan.Why, c.why), Signals: c.signals, Workload: c.workload, Draft: plan.Draft,
 		Recipes: make([]Recipe, len(plan.Recipes)),
 	}
-	cluster.Workload.Recipes = slices.Clone(c.workload.Recipes)
+	cluster.Workload.Recipes = withoutTraces(c.workload.Recipes)
 	for i, settings := range plan.Recipes {
 		load := &cluster.Workload.Recipes[i]
-		load.Traces = nil
 		cluster.Recipes[i] = Recipe{
 			RecipePlan: settings, Queue: c.queues[settings.Name],
 			HeapBoost: newBoost(load.HeapFactor, date), DriverBoost: newBoost(load.DriverFactor, date),
@@ -110,6 +110,18 @@ func (c *clusterCase) finish(ctx context.Context, r strategy.Request, plan strat
 	}
 	c.noteLosses(&cluster, o)
 	return cluster, nil
+}
+
+// withoutTraces copies the recipes only if it must, since they are a large part of a large fleet's memory.
+func withoutTraces(recipes []strategy.Recipe) []strategy.Recipe {
+	if !slices.ContainsFunc(recipes, func(r strategy.Recipe) bool { return r.Traces != nil }) {
+		return recipes
+	}
+	recipes = slices.Clone(recipes)
+	for i := range recipes {
+		recipes[i].Traces = nil
+	}
+	return recipes
 }
 
 func newBoost(factor float64, date Date) *Boost {
