@@ -67,7 +67,9 @@ func (d *diffCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	diff.Problems = append(diff.Problems, machines.Problems()...).Sorted()
+	// The catalog's notes are about what it offers, which matters only to planning.
+	warnings := slices.DeleteFunc(machines.Problems(), func(p sparktune.Problem) bool { return p.Severity == sparktune.Info })
+	diff.Problems = append(diff.Problems, warnings...).Sorted()
 	if d.Out != "" {
 		files, err := report.DiffFiles(c.ctx, diff, sparktune.SourceAt(dirs[0]), sparktune.SourceAt(dirs[1]))
 		if err == nil {
