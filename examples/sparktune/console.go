@@ -87,6 +87,9 @@ func (c *console) report(problems sparktune.Problems) {
 func (c *console) fail(err error) int {
 	status := exitBadInput
 	problems := sparktune.Problems{{Severity: sparktune.Error, Code: "failed", Message: err.Error()}}
+	if errors.Is(err, context.Canceled) {
+		problems[0].Code, problems[0].Message = "interrupted", "stopped before the work was done"
+	}
 	_, badUsage := errors.AsType[usageError](err)
 	_, badOption := errors.AsType[*sparktune.OptionError](err)
 	if bad, ok := errors.AsType[*sparktune.InputError](err); ok && !badUsage {

@@ -259,7 +259,7 @@ type tourStop struct {
 }
 
 func (s tourStop) args(out string) []string {
-	args := append(strings.Fields(s.line), "--json")
+	args := append([]string{"--json"}, strings.Fields(s.line)...)
 	for i := range args {
 		args[i] = strings.NewReplacer("OUT", out, "YARN/", yarnSample).Replace(args[i])
 	}
