@@ -28,15 +28,15 @@ type autoCommand struct {
 	Noise                float64 `group:"Evolution" default:"0.05" help:"How much a steady metric varies, as a standard deviation up to 0.15. Changes that it explains alter no setting."`
 	QuietDates           int     `group:"Evolution" default:"4" help:"Shrink a cluster, or step a boost down, after this many quiet dates in a row."`
 	KeepHistoricalTuning bool    `group:"Evolution" default:"true" help:"Preserve the settings of recipes that did not run; =false drops them."`
-	PreserveDays         int     `group:"Evolution" default:"63" help:"For how long."`
+	PreserveDays         int     `group:"Evolution" default:"63" help:"Preserve the settings of a recipe that did not run for this many days."`
 	Replan               bool    `group:"Evolution" help:"Plan every cluster anew, as after a change of prices. Boosts and promotions hold."`
 
 	B16ReboostingFactor  *float64 `group:"Evolution" name:"b16-reboosting-factor" placeholder:"1.5" help:"The Scala tuner's name for --memory-heap-boost-factor."`
 	B17ReboostingFactor  float64  `group:"Evolution" name:"b17-reboosting-factor" default:"1" help:"Accepted from 1 to 5 for the Scala tuner's scripts, and unused."`
 	DivergenceZThreshold float64  `group:"Evolution" name:"divergence-z-threshold" default:"2" help:"The least absolute z of an outlier."`
 	ExecutorScaleFactor  float64  `group:"Evolution" default:"1.5" help:"Multiply the most executors of an outlier that got slower by this, from 1 to 5; 1 turns that off."`
-	ScaleZThreshold      float64  `group:"Evolution" name:"scale-z-threshold" default:"3" help:"The least z of its duration in the fleet."`
-	ScaleCapTouchRatio   float64  `group:"Evolution" default:"0.5" help:"The least share of its most executors that its p95 reaches."`
+	ScaleZThreshold      float64  `group:"Evolution" name:"scale-z-threshold" default:"3" help:"Scale only an outlier whose duration has at least this z in the fleet."`
+	ScaleCapTouchRatio   float64  `group:"Evolution" default:"0.5" help:"Scale only an outlier whose p95 reaches this share of its most executors."`
 
 	tuneFlags `embed:""`
 }

@@ -16,7 +16,7 @@ type exportCommand struct {
 	Format  deploy.Format `default:"gcloud" help:"gcloud, terraform, airflow or properties."`
 	Out     string        `required:"" placeholder:"DIR" help:"The folder to write in. Several formats may share one."`
 	Project string        `placeholder:"ID" help:"The Google Cloud project. Default: the one that gcloud, Terraform or Airflow is set to."`
-	Region  string        `help:"The region of the clusters. Default: the one that was priced."`
+	Region  string        `placeholder:"NAME" help:"The region of the clusters. Default: the one that was priced."`
 	MaxIdle time.Duration `placeholder:"30m" help:"Have Dataproc delete a cluster that ran no job for so long. Default: never."`
 }
 

@@ -23,8 +23,8 @@ type logFlags struct {
 
 	HeapMargin  float64       `group:"Findings" placeholder:"1.2" help:"Size a heap at this times its highest sampled peak; at least 1.2."`
 	HeapLow     float64       `group:"Findings" placeholder:"0.7" help:"A peak under this share makes a heap too large."`
-	HeapHigh    float64       `group:"Findings" placeholder:"0.9" help:"A peak over this share, with GC or spill, makes it too small."`
-	HeapPerCore sizeFlag      `group:"Findings" placeholder:"512m" help:"Never lower a heap past this for each core."`
+	HeapHigh    float64       `group:"Findings" placeholder:"0.9" help:"A peak over this share, with GC or spill, makes a heap too small."`
+	HeapPerCore sizeFlag      `group:"Findings" placeholder:"512m" help:"Never lower a heap below this for each core."`
 	MinRuns     int           `group:"Findings" placeholder:"3" help:"Well-sampled runs before a plan lowers a heap."`
 	MinSamples  int           `group:"Findings" placeholder:"10" help:"Readings of the heap that make a run well sampled."`
 	MinCoverage float64       `group:"Findings" placeholder:"0.8" help:"Share of the run's work that the readings must cover."`

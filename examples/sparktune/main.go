@@ -26,7 +26,7 @@ const (
 
 // commandLine is the whole grammar. Each command is a struct with the methods Run(*console) error and Help() string.
 type commandLine struct {
-	Config  configFlag       `help:"YAML file that holds any setting under its flag's name. Flags win." placeholder:"FILE"`
+	Config  configFlag       `help:"YAML file that holds any setting under its flag's name, for all commands or under one command's name. Flags win." placeholder:"FILE"`
 	JSON    bool             `name:"json" help:"Print one JSON document on standard output."`
 	Strict  bool             `help:"Exit with status 3 on any warning."`
 	Verbose bool             `help:"Log each file read and each fallback, and print every problem."`
@@ -62,7 +62,7 @@ Example:
     sparktune mock --out fleet --date 2026_03_02
     sparktune tune 2026_03_02 --base fleet --strategy optimal
 
-Exit status: 0 done, 1 bad input or I/O, 2 bad usage, 3 output written but a cluster has no workable plan.`
+Exit status: 0 done, 1 bad input or I/O, 2 bad usage, 3 output written, but a cluster has no workable plan or --strict met a warning.`
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -19,8 +19,8 @@ type mockCommand struct {
 	Out          string `required:"" placeholder:"DIR" help:"The base to write DIR/inputs/DATE in."`
 	Date         string `placeholder:"DATE" help:"The date of the telemetry. Default: 2026_03_02, plus --week weeks."`
 	Scenario     string `default:"mixed" help:"mixed, calm (no failures), failing, or sample (the fleet of examples/sample)."`
-	Seed         uint64 `help:"Equal seeds give equal fleets."`
-	Week         int    `help:"How many weeks the fleet has drifted, so that two dates can be compared."`
+	Seed         uint64 `placeholder:"N" help:"Equal seeds give equal fleets."`
+	Week         int    `placeholder:"N" help:"How many weeks the fleet has drifted, so that two dates can be compared."`
 	Clusters     *int   `placeholder:"12" help:"How many clusters."`
 	Recipes      *int   `placeholder:"5" help:"Recipes of each cluster."`
 	Incarnations *int   `placeholder:"2" help:"Lives of each cluster in the day."`

@@ -17,7 +17,7 @@ import (
 // runsFlags are shared by the commands that learn from measured runs.
 type runsFlags struct {
 	Runs        string `arg:"" help:"CSV file of measured runs: workload, machine, workers, seconds, and optionally vcpus, memory_gb, price_per_hour, job."`
-	Model       string `enum:"pooled,ernest" default:"pooled" help:"Form of the run-time curve: ${enum}."`
+	Model       string `enum:"pooled,ernest" default:"pooled" help:"Form of the run-time curve: pooled or ernest."`
 	SkipBadRows bool   `help:"Turn bad rows into warnings."`
 }
 

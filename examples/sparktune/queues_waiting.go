@@ -60,11 +60,11 @@ func writeQueueReasons(w io.Writer, reasons []yarn.Reason) {
 type queuesWhatIfCommand struct {
 	queueFiles
 	Queue        string  `default:"default" help:"A leaf's full path or unique name."`
-	User         string  `help:"Who submits. If left out, someone who holds nothing yet."`
+	User         string  `placeholder:"NAME" help:"Who submits. If left out, someone who holds nothing yet."`
 	Partition    *string `placeholder:"LABEL" help:"The label asked for. The queue's default if left out."`
 	AM           string  `name:"am" placeholder:"memory-mb=N,vcores=N" help:"The application master's container. Leave it out for an unmanaged master, as in client mode on Dataproc."`
 	Executor     string  `required:"" placeholder:"memory-mb=N,vcores=N" help:"An executor's container: heap and overhead together."`
-	Executors    int     `required:"" help:"How many executors each application wants."`
+	Executors    int     `required:"" placeholder:"N" help:"How many executors each application wants."`
 	Applications int     `default:"1" help:"How many such applications are submitted together."`
 	Idle         bool    `help:"Leave out what the replies show to be running."`
 	queueEdits

@@ -22,7 +22,7 @@ const frontierRowsShown = 12
 type searchCommand struct {
 	runsFlags
 	Workload   string  `help:"The workload to search for. Needed when the file has several." placeholder:"NAME"`
-	Objective  string  `enum:"min-price,min-time,weighted" default:"min-price" help:"What to minimise: ${enum}."`
+	Objective  string  `enum:"min-price,min-time,weighted" default:"min-price" help:"What to minimise: min-price, min-time or weighted."`
 	TimeWeight float64 `default:"0.01" help:"For weighted, the w of w × seconds + (1 - w) × price."`
 	Exhaustive bool    `help:"Evaluate every candidate. The answer is the same."`
 
