@@ -87,7 +87,7 @@ func (e *entryPoints) addFleet() {
 	})
 	rates := filepath.Join(writeFolder(e.t, map[string]string{"p.csv": "family,currency,vcpu_per_hour,gb_per_hour\ne2,EUR,0.03,0.004\n"}), "p.csv")
 	machines := enter(e, "input.Base.LoadCatalog", func(ctx context.Context) (*catalog.Catalog, error) {
-		return withoutProblems(input.BaseAt("../sample").LoadCatalog(ctx, catalog.Options{}, input.Options{Prices: input.FileAt(rates)}))
+		return input.BaseAt("../sample").LoadCatalog(ctx, catalog.Options{}, input.Options{Prices: sparktune.SourceAt(rates)})
 	})
 	first.Runs = e.addLogs()
 
@@ -182,18 +182,11 @@ func (e *entryPoints) addRuns() {
 }
 
 func (e *entryPoints) addQueues() {
-	texts := map[string][]byte{}
-	names := []string{"capacity-scheduler.xml", "scheduler.json", "nodes.json", "apps.json"}
-	for _, name := range names {
-		texts[name] = fileBytes(e.t, yarnSample, name)
+	var files []sparktune.Source
+	for _, name := range []string{"capacity-scheduler.xml", "scheduler.json", "nodes.json", "apps.json"} {
+		files = append(files, sparktune.SourceAt(yarnSample+name))
 	}
-	cluster := enter(e, "yarn.Load", func(ctx context.Context) (*yarn.Cluster, error) {
-		var files []yarn.File
-		for _, name := range names {
-			files = append(files, yarn.File{Name: name, Content: bytes.NewReader(texts[name])})
-		}
-		return yarn.Load(ctx, files, yarn.Options{})
-	})
+	cluster := enter(e, "yarn.Load", func(ctx context.Context) (*yarn.Cluster, error) { return yarn.Load(ctx, files, yarn.Options{}) })
 	enter(e, "yarn.Cluster.Capacity", func(ctx context.Context) (*yarn.Capacities, error) {
 		return cluster.Capacity(ctx, yarn.CapacityOptions{})
 	})
