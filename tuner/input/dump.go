@@ -12,6 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/internal/words"
@@ -23,7 +24,6 @@ import (
 const (
 	maxDumpBytes         = 64 << 20
 	maxYAMLDocumentBytes = 2 << 20 // parsing takes about a hundred times as much memory
-	maxYAMLNesting       = 200
 )
 
 const wantDump = "want the output of gcloud dataproc clusters list or describe, with --format=json or --format=yaml"
@@ -178,10 +178,11 @@ func parseYAMLDocument(text []byte) (entries []dumpEntry, fault *dumpError) {
 			entries, fault = nil, &dumpError{1, "not valid YAML: " + wantDump}
 		}
 	}()
-	if line := tooDeep(text); line > 0 {
-		return nil, &dumpError{line, fmt.Sprintf("the YAML is nested deeper than the limit of %d levels", maxYAMLNesting)}
+	tokens := lexer.Tokenize(string(text))
+	if fault := checkYAMLShape(tokens); fault != nil {
+		return nil, fault
 	}
-	file, err := parser.ParseBytes(text, 0)
+	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		return nil, yamlFault(err)
 	}
@@ -202,28 +203,6 @@ func parseYAMLDocument(text []byte) (entries []dumpEntry, fault *dumpError) {
 		}
 	}
 	return entries, nil
-}
-
-// tooDeep returns the line where brackets or list markers nest past the limit, or 0.
-// The parser's time and memory grow with the square of the depth.
-func tooDeep(text []byte) int {
-	depth, number := 0, 0
-	for line := range bytes.Lines(text) {
-		number++
-		markers := len(line) - len(bytes.TrimLeft(line, "-?: "))
-		for _, b := range line {
-			switch b {
-			case '[', '{':
-				depth++
-			case ']', '}':
-				depth = max(depth-1, 0)
-			}
-			if depth > maxYAMLNesting || markers > 2*maxYAMLNesting {
-				return number
-			}
-		}
-	}
-	return 0
 }
 
 func yamlFault(err error) *dumpError {
