@@ -176,7 +176,7 @@ func (a *autoCommand) reference(c *console, date tuner.Date, o *autotune.Options
 	case result.Date != date && !autotune.NeedsSnapshot(result):
 		return nil, fmt.Errorf("%s holds the plan of %s: tune %s again, or name the date that it holds", dir, result.Date, date)
 	case a.Strategy == "" && result.Strategy.Bias != "":
-		if o.Tuner.Strategy, err = a.strategy(result.Strategy.Name); err != nil {
+		if a.use(result.Strategy.Name, &o.Tuner) != nil {
 			return nil, usagef("%s was planned by %q, which this command does not have: name one with --strategy", date, result.Strategy.Name)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"reflect"
-	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +65,16 @@ func TestConfigSectionsServeEachCommand(t *testing.T) {
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestSettingsOfOptimalAreNotCalledUnusedWhereTheEarlierPlanChoseIt(t *testing.T) {
+	base := driftingBase(t, "--clusters", "2")
+	for _, line := range []string{"tune 2026_03_02 --strategy optimal", "refine --reference-tuning-date 2026_03_02", "auto --chain", "tune 2026_03_02"} {
+		got := command(t, append(strings.Fields(line), "--base", base, "--buffer", "0.3")...).wantStatus(t, exitDone)
+		if strings.Contains(got.stderr, "[setting-unused]") != (line == "tune 2026_03_02") {
+			t.Errorf("%s:\n%s", line, got.stderr)
 		}
 	}
 }
@@ -128,11 +138,14 @@ func TestConfigMistakesNameTheirLine(t *testing.T) {
 
 // parseWithinMemory parses the text, and fails the test if that takes a hundred megabytes.
 func parseWithinMemory(t *testing.T, c *config, text string) error {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	allocated := func() uint64 {
+		sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	before := allocated()
 	err := c.parse(text)
-	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; used > 100<<20 {
+	if used := allocated() - before; used > 100<<20 {
 		t.Errorf("%d bytes of YAML took %d MiB: %.60q", len(text), used>>20, text)
 	}
 	return err

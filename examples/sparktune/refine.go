@@ -53,11 +53,9 @@ func (r *refineCommand) Run(c *console, line *kong.Context) error {
 		}
 	}
 	// A strategy of the user's own is unknown here; it would be asked only where a boost outgrows the machine.
-	if same, err := r.strategy(cmp.Or(earlier.Strategy.Name, "default")); err == nil {
-		if options.Strategy = same; same.Name() != earlier.Strategy.Name {
-			r.unused = append(r.unused, sparktune.Problem{Severity: sparktune.Warning, Code: "setting-unused", Message: fmt.Sprintf(
-				"refine keeps the machines of %s; %s plans only clusters that a boost outgrows. Run tune to change strategy", earlier.Strategy.Name, same.Name())})
-		}
+	if r.use(cmp.Or(earlier.Strategy.Name, "default"), &options) == nil && options.Strategy.Name() != earlier.Strategy.Name {
+		r.unused = append(r.unused, sparktune.Problem{Severity: sparktune.Warning, Code: "setting-unused", Message: fmt.Sprintf(
+			"refine keeps the machines of %s; %s plans only clusters that a boost outgrows. Run tune to change strategy", earlier.Strategy.Name, options.Strategy.Name())})
 	}
 	snapshot, err := r.snapshot(c, source{base: base, inBase: true, date: date, metricsOptional: true})
 	if err != nil {

@@ -49,7 +49,7 @@ type tuneFlags struct {
 	optimalFlags `embed:""`
 	logFlags     `embed:""`
 
-	unused sparktune.Problems // about flags that the strategy does not read; set by options
+	unused sparktune.Problems // about flags that the strategy does not read; set by use
 }
 
 func (f *tuneFlags) inputOptions(c *console) input.Options {
@@ -83,10 +83,9 @@ func (f *tuneFlags) options(c *console, base input.Base) (tuner.Options, error) 
 	if f.MemoryHeapBoostFactor == 0 || f.EURPerUSD.Sign() == 0 {
 		return o, usagef("--memory-heap-boost-factor must be from 1 to 5, and --eur-per-usd above 0")
 	}
-	var strategyErr, quotaErr error
-	o.Strategy, strategyErr = f.strategy("default")
+	var quotaErr error
 	o.Limits.Quotas, quotaErr = f.quotas()
-	if err := errors.Join(strategyErr, quotaErr, f.thresholds().Validate()); err != nil {
+	if err := errors.Join(f.use("default", &o), quotaErr, f.thresholds().Validate()); err != nil {
 		return o, err
 	}
 	terms := catalog.Options{Region: f.Region, Currency: sparktune.Currency(f.Currency), EURPerUSD: f.EURPerUSD}
@@ -94,8 +93,17 @@ func (f *tuneFlags) options(c *console, base input.Base) (tuner.Options, error) 
 	if err != nil {
 		return o, err
 	}
-	o.Catalog, f.unused = machines, f.ignoredBy(o.Strategy)
+	o.Catalog = machines
 	return o, o.Validate()
+}
+
+// use has the options plan with the strategy of that name, unless the flags name one.
+func (f *tuneFlags) use(fallback string, o *tuner.Options) error {
+	s, err := f.strategy(fallback)
+	if err == nil {
+		o.Strategy, f.unused = s, f.ignoredBy(s)
+	}
+	return err
 }
 
 func (f *tuneFlags) quotas() (strategy.Quotas, error) {
