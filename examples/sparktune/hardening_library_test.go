@@ -135,7 +135,7 @@ func (e *entryPoints) addOutputs(result *tuner.Result, evolution *autotune.Evolu
 		return autotune.Compare(ctx, result, evolution.Result, autotune.DiffOptions{})
 	})
 	enter(e, "report.DiffFiles", func(ctx context.Context) ([]sparktune.File, error) {
-		return report.DiffFiles(ctx, diff, report.Folder{Name: "a", FS: os.DirFS(dir)}, report.Folder{Name: "b", FS: os.DirFS(dir)})
+		return report.DiffFiles(ctx, diff, sparktune.SourceAt(dir), sparktune.SourceAt(dir))
 	})
 	enter(e, "report.HTML", func(ctx context.Context) ([]byte, error) {
 		return report.HTML(ctx, evolution.Result, report.HTMLOptions{Earlier: []*tuner.Result{result}})

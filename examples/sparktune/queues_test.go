@@ -102,11 +102,3 @@ func TestQueuesMistakes(t *testing.T) {
 		wantQueuesText(t, command(t, append([]string{"queues"}, c.args...)...).wantStatus(t, c.status).stderr, c.phrase)
 	}
 }
-
-// The queues commands print the library's answers as they are.
-type (
-	capacityDocument = yarn.Capacities
-	metricsDocument  = yarn.Metrics
-	dryRunDocument   = yarn.DryRun
-	whatIfDocument   = yarn.Outcome
-)

@@ -54,11 +54,11 @@ func documentKinds() map[string]documentKind {
 		"log-summary":     {reflect.TypeFor[summary](), "The file that sparktune logs --out saves"},
 		"predict":         {reflect.TypeFor[predictDocument](), "sparktune predict --json"},
 		"search":          {reflect.TypeFor[searchDocument](), "sparktune search --json"},
-		"queues-capacity": {reflect.TypeFor[capacityDocument](), "sparktune queues capacity --json"},
-		"queues-metrics":  {reflect.TypeFor[metricsDocument](), "sparktune queues metrics --json"},
+		"queues-capacity": {reflect.TypeFor[yarn.Capacities](), "sparktune queues capacity --json"},
+		"queues-metrics":  {reflect.TypeFor[yarn.Metrics](), "sparktune queues metrics --json"},
 		"queues-beans":    {reflect.TypeFor[beansDocument](), "sparktune queues metrics --beans"},
-		"queues-dryrun":   {reflect.TypeFor[dryRunDocument](), "sparktune queues dryrun --json"},
-		"queues-whatif":   {reflect.TypeFor[whatIfDocument](), "sparktune queues whatif --json"},
+		"queues-dryrun":   {reflect.TypeFor[yarn.DryRun](), "sparktune queues dryrun --json"},
+		"queues-whatif":   {reflect.TypeFor[yarn.Outcome](), "sparktune queues whatif --json"},
 		"sql":             {reflect.TypeFor[sqlDocument](), "sparktune sql --json"},
 		"mock":            {reflect.TypeFor[mockDocument](), "sparktune mock --json"},
 		"error":           {reflect.TypeFor[envelope](), "What any command prints with --json when it has no result"},
@@ -120,10 +120,6 @@ func closedSchemas(t *testing.T) map[string]*jsonschema.Schema {
 				s.Type, s.Types = "", []string{"null", "object"}
 			}
 		})
-		// The generator drops both of two embedded fields of one Go name, though encoding/json writes the envelope's.
-		if kind.goType.Field(0).Type == reflect.TypeFor[envelope]() && schema.Properties["problems"] == nil {
-			schema.Properties["problems"], schema.Required = options.TypeSchemas[reflect.TypeFor[sparktune.Problems]()].CloneSchemas(), append(schema.Required, "problems")
-		}
 		schema.Schema, schema.Title = schemaDialect, kind.title
 		schema.Properties["format"].Const = new(any(documentFormat))
 		schemas[name] = schema
