@@ -100,7 +100,7 @@ func Compare(ctx context.Context, before, after *tuner.Result, o DiffOptions) (*
 	if o.Catalog != nil && (NeedsSnapshot(before) || NeedsSnapshot(after)) {
 		price = func(c *tuner.Cluster) *sparktune.Money { return listPrice(o.Catalog, c) }
 		d.Before.Currency, d.After.Currency = o.Catalog.Terms().Currency, o.Catalog.Terms().Currency
-		d.note(sparktune.Info, "repriced", "", "the Scala tuner's files hold no prices, so both sides are priced alike: %s", o.Catalog.Terms())
+		d.note(sparktune.Info, "repriced", "", "the Scala tuner's files hold no prices, so both sides are priced alike: %s", o.Catalog.Terms().Phrase())
 	}
 	if a, b := d.Before.Currency, d.After.Currency; a != b && a != "" && b != "" {
 		d.note(sparktune.Warning, "currencies-differ", "", "the first is priced in %s and the second in %s, so there is no difference in price", a, b)

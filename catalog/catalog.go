@@ -35,8 +35,8 @@ type Terms struct {
 	OwnMachines bool               `json:"own_machines"` // shapes come from [Options.Machines]
 }
 
-// String describes the terms in a phrase.
-func (t Terms) String() string {
+// Phrase describes the terms in words. It is not String, which a result that embeds the terms would take for its own.
+func (t Terms) Phrase() string {
 	source := "list prices of " + t.ListedOn
 	if t.OwnRates {
 		source = "your machine rates, fee and disks at " + source

@@ -80,10 +80,10 @@ func billedGB(memory sparktune.MiB) decimal.Decimal {
 }
 
 func (c *Catalog) convert(amount sparktune.Money, from sparktune.Currency) sparktune.Money {
-	switch {
-	case from == c.terms.Currency:
+	switch from {
+	case c.terms.Currency:
 		return amount
-	case from == sparktune.USD:
+	case sparktune.USD:
 		return amount.Mul(c.terms.EURPerUSD.Decimal())
 	}
 	return sparktune.NewMoney(amount.Decimal().DivRound(c.terms.EURPerUSD.Decimal(), conversionPlaces))

@@ -163,7 +163,7 @@ func (r *Result) addUpBills(o Options) {
 			discount = fmt.Sprintf("a discount of %.4g%% on on-demand machines", 100*o.Discount)
 		}
 		r.Bills.Assumptions = append([]string{
-			"prices: " + r.Terms.String(),
+			"prices: " + r.Phrase(),
 			discount + ", and no network or licence charges",
 			"jobs take as long as they did, and clusters are on at the same times",
 		}, tally(assumed)...)

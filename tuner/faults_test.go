@@ -66,8 +66,8 @@ func TestFaultP4ThePolicyHoldsTheClusterWithHeadroom(t *testing.T) {
 	}
 }
 
-func usage(r *tuner.Result, pool catalog.Pool) strategy.Usage {
-	return r.Quotas[slices.IndexFunc(r.Quotas, func(u strategy.Usage) bool { return u.Pool == pool })]
+func e2Usage(r *tuner.Result) strategy.Usage {
+	return r.Quotas[slices.IndexFunc(r.Quotas, func(u strategy.Usage) bool { return u.Pool == "CPUS" })]
 }
 
 func TestFaultP5QuotaIsThePeakOverTime(t *testing.T) {
@@ -77,16 +77,16 @@ func TestFaultP5QuotaIsThePeakOverTime(t *testing.T) {
 		s.Metrics, s.Lives[name] = append(s.Metrics, row(name, "r.json", 2, float64(200+i), 1)), oneHour(float64(i))
 	}
 	r := tune(t, s, twoMachines())
-	want(t, "2144 0", usage(r, "CPUS").Used, len(problems(r, "quota-exceeded"))) // 2112 and a master
+	want(t, "2144 0", e2Usage(r).Used, len(problems(r, "quota-exceeded"))) // 2112 and a master
 }
 
 func TestFaultP6QuotaCountsMastersAndHeadroom(t *testing.T) {
 	o := twoMachines()
 	o.Limits.Quotas.Limits = map[catalog.Pool]int{"CPUS": 100}
 	r := tune(t, snapshot(), o)
-	want(t, "96 160 1", usage(r, "CPUS").Used, usage(r, "CPUS").AtMost, len(problems(r, "quota-headroom")))
+	want(t, "96 160 1", e2Usage(r).Used, e2Usage(r).AtMost, len(problems(r, "quota-headroom")))
 	o.Limits = summed()
-	want(t, "64", usage(tune(t, snapshot(), o), "CPUS").Used)
+	want(t, "64", e2Usage(tune(t, snapshot(), o)).Used)
 }
 
 func TestFaultP7NoExecutorFromFloatError(t *testing.T) {

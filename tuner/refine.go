@@ -76,8 +76,8 @@ func (o Options) following(earlier *Result) (Options, error) {
 	}
 	// Newer list prices are no other terms.
 	terms, wanted := o.Catalog.Terms(), earlier.Terms
-	if wanted.ListedOn = terms.ListedOn; terms.String() != wanted.String() || terms.OwnMachines != wanted.OwnMachines {
-		return o, &sparktune.OptionError{Option: "catalog", Value: terms.String(), Want: "the machine table and the prices of the plan that is refined: " + wanted.String()}
+	if wanted.ListedOn = terms.ListedOn; terms.Phrase() != wanted.Phrase() || terms.OwnMachines != wanted.OwnMachines {
+		return o, &sparktune.OptionError{Option: "catalog", Value: terms.Phrase(), Want: "the machine table and the prices of the plan that is refined: " + wanted.Phrase()}
 	}
 	return o, nil
 }

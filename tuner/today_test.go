@@ -33,11 +33,12 @@ func TestThePlannedBillHasTimeForTheJobs(t *testing.T) {
 	sized := func(at float64, workers int) cost.Event {
 		return cost.Event{Time: hour(at), Target: cost.Size{Primary: workers}}
 	}
-	for name, events := range map[string][]cost.Event{"a spike": {sized(0, 32), sized(5, 200), sized(5.1, 32)}, "a busy hour": {sized(0, 32), sized(5, 200), sized(6, 32)}} {
+	for _, busyHours := range []float64{0.1, 1} {
+		events := []cost.Event{sized(0, 32), sized(5, 200), sized(5+busyHours, 32)}
 		s.Lives["a"] = cost.Life{Spans: s.Lives["a"].Spans, Events: events}
 		c := tune(t, s, cheapest()).Clusters[0]
 		if held := plannedWorkerHours(c) * float64(c.Node.Holds(c.Recipes[0].Executor)); held < 640 {
-			t.Errorf("%s: the planned workers hold %.0f executor-hours", name, held)
+			t.Errorf("busy for %v h: the planned workers hold %.0f executor-hours", busyHours, held)
 		}
 	}
 	s.Metrics[0].Runs = 1

@@ -7,7 +7,6 @@ import (
 	"math"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
@@ -119,8 +118,9 @@ func TestEachIncarnationIsBilledOnItsOwnMachines(t *testing.T) {
 	want(t, "18.816", tune(t, s, twoMachines()).Bills.Observed.Amount(cost.PrimaryWorkers)) // 2 × 1.344 + 10 × 1.6128
 }
 
-func run(recipe string, from, hours float64, executors int) diagnostics.Run {
-	length := sparktune.Millis(time.Duration(hours * float64(time.Hour)).Milliseconds())
+// run lasts an hour.
+func run(recipe string, from float64, executors int) diagnostics.Run {
+	const length sparktune.Millis = 3_600_000
 	return diagnostics.Run{
 		AppID: fmt.Sprint(recipe, from), Cluster: "a", Recipe: recipe, Start: hour(from), Duration: length, Completed: true,
 		Executor: catalog.Executor{Cores: 2, Heap: 4 * gib}, DriverHeap: 2 * gib, PeakExecutors: executors,
@@ -130,7 +130,7 @@ func run(recipe string, from, hours float64, executors int) diagnostics.Run {
 
 func TestLogsSizeForWhatWasAliveTogether(t *testing.T) {
 	// The two large recipes never meet, and the small one overlaps one of them.
-	s := &tuner.Snapshot{Runs: []diagnostics.Run{run("x", 0, 1, 20), run("y", 1, 1, 18), run("z", 1.5, 1, 4)}}
+	s := &tuner.Snapshot{Runs: []diagnostics.Run{run("x", 0, 20), run("y", 1, 18), run("z", 1.5, 4)}}
 	o := tuner.Options{Strategy: onlySmall{}, Rules: []diagnostics.Rule{}}
 	c := tune(t, s, o).Clusters[0]
 	want(t, "11 2 {20 20 20 21}", c.Workers.Count, c.Workload.Concurrency, c.Recipes[0].Counts)
@@ -147,14 +147,14 @@ func TestLogsSizeForWhatWasAliveTogether(t *testing.T) {
 }
 
 func TestARecipeThatReleasesExecutorsStillDoes(t *testing.T) {
-	s := &tuner.Snapshot{Runs: []diagnostics.Run{run("x", 0, 1, 20)}}
+	s := &tuner.Snapshot{Runs: []diagnostics.Run{run("x", 0, 20)}}
 	s.Runs[0].Allocation = diagnostics.Allocation{Dynamic: true, Min: 3}
 	c := tune(t, s, tuner.Options{Strategy: onlySmall{}}).Clusters[0]
 	want(t, "3 20 2", c.Recipes[0].Min, c.Recipes[0].Initial, c.Policy.Min.Primary)
 }
 
 func TestMeasuredNeedsReplaceTheCurrentSize(t *testing.T) {
-	s := &tuner.Snapshot{Runs: []diagnostics.Run{run("x", 0, 1, 2)}}
+	s := &tuner.Snapshot{Runs: []diagnostics.Run{run("x", 0, 2)}}
 	s.Runs[0].Executor.Heap = 10 * gib
 	with := func(remedies ...diagnostics.Remedy) tuner.Recipe {
 		rule := diagnostics.RuleFunc(func(diagnostics.Evidence) (signals []diagnostics.Signal) {
@@ -206,7 +206,7 @@ func TestQueuesBoundSizesAndCounts(t *testing.T) {
 func TestTheQueuesLimitOnApplicationMastersIsNamed(t *testing.T) {
 	s := &tuner.Snapshot{Queues: queues(t, "")}
 	for i := range 4 {
-		s.Runs = append(s.Runs, run("x", float64(i)/10, 1, 2))
+		s.Runs = append(s.Runs, run("x", float64(i)/10, 2))
 		s.Runs[i].Queue, s.Runs[i].DeployMode, s.Runs[i].ApplicationMaster = "etl", diagnostics.ClusterMode, diagnostics.Container{Memory: 2432, Cores: 1}
 	}
 	wantWords(t, problems(tune(t, s, tuner.Options{Strategy: onlySmall{}}), "queue-holds-jobs"), "am-limit", "of the cluster's 4 concurrent jobs")

@@ -62,7 +62,7 @@ func (p *page) summary() pageSummary {
 	s := pageSummary{
 		Date: pageDate(p.Date), Missing: p.Bills.Missing, Assumptions: p.Bills.Assumptions, Tiles: p.tiles(),
 		Terms: pageJoin(" · ", p.Region, "strategy "+p.Strategy.Name, "image "+p.Image),
-		Made:  fmt.Sprintf("Prices: %s.", p.Terms),
+		Made:  fmt.Sprintf("Prices: %s.", p.Phrase()),
 	}
 	if !p.GeneratedAt.IsZero() {
 		s.Made += " Planned on " + pageTime(p.GeneratedAt) + " UTC."

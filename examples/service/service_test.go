@@ -135,7 +135,7 @@ func TestParametersAndPricesApply(t *testing.T) {
 		upload{"file", "price_catalog_us_east1.csv", "family,vCpu_eur_per_hour,memGb_eur_per_hour\nn2,0.047,0.0065\n"})
 	got := wantPlan(t, post(t.Context(), start(t), "/tune?strategy=optimal&region=us-east1&currency=USD&date=2026-05-04", strings.NewReader(body)))
 	if got.Strategy.Name != "optimal" || got.Region != "us-east1" || got.Currency != sparktune.USD || got.Date != "2026_05_04" || !got.OwnRates {
-		t.Errorf("planned %s by %s on %s", got.Date, got.Strategy.Name, got.Terms)
+		t.Errorf("planned %s by %s on %+v", got.Date, got.Strategy.Name, got.Terms)
 	}
 }
 

@@ -23,7 +23,7 @@ func (c *console) finishPlan(r *tuner.Result, dir string, closing func(io.Writer
 		return output.Encode(c.stdout, r)
 	}
 	return c.finish(nil, r.Problems, func(w io.Writer) {
-		fmt.Fprintf(w, "%s, strategy %s: %s\n\n", r.Date, printable(r.Strategy.Name), r.Terms)
+		fmt.Fprintf(w, "%s, strategy %s: %s\n\n", r.Date, printable(r.Strategy.Name), r.Phrase())
 		writeClusters(w, r, c.verbose)
 		fmt.Fprintln(w)
 		writeTotals(w, r)

@@ -214,7 +214,7 @@ func (d searchDocument) write(w io.Writer, best *optimal.Choice) {
 	}
 	prices := "the file's, for the workers and the driver"
 	if d.Terms != nil {
-		prices = d.Terms.String() + ", with Dataproc's fee and disks"
+		prices = d.Terms.Phrase() + ", with Dataproc's fee and disks"
 	}
 	band := d.Best.cells()
 	fmt.Fprintf(w, "Best for %s (%s): %s, with executors %d × %s.\n", printable(d.Workload), d.Objective, printable(best.String()), best.Executors(), best.Executor)
