@@ -53,6 +53,8 @@ func checkYAMLShape(tokens token.Tokens) *dumpError {
 			levels = levels[:len(levels)-1]
 		case t.Type == token.SequenceEntryType:
 			levels = levels.at(indent + 1)
+		case t.Type == token.MergeKeyType: // merges of merges take exponential time
+			return &dumpError{t.Position.Line, "a merge key (<<): " + wantDump}
 		case t.Type == token.MappingKeyType:
 			levels = levels.at(indent)
 		case t.NextType() == token.MappingValueType:

@@ -122,6 +122,7 @@ func TestBadDumps(t *testing.T) {
 		"too many values under long keys":                 "clusterName: a\n" + strings.Repeat("k", 100_000) + ": [" + strings.Repeat("a,", 1000) + "]",
 		"f:5001: the YAML passes the limit of 5000 keys":  "clusterName: a\n" + strings.Repeat("k: 1\n", 6000),
 		"f:5003: the YAML passes the limit of 5000 keys":  "clusterName: a\nlist:\n" + strings.Repeat("- k:\n", 6000),
+		"f:3: a merge key":                                "clusterName: a\nx: &x {a: 1}\nconfig: {<<: *x}\n",
 		"limit of 2 MiB":                                  yamlDump + strings.Repeat("# padding\n", 1<<18),
 		"f:2: column worker_machine_type":                 "cluster_name,master_machine_type,num_workers\na,n2-standard-4,2\n",
 		`"cheap" is not one of spot`:                      strings.Replace(clusterTable, "spot", "cheap", 1),
