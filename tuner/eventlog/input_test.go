@@ -200,6 +200,13 @@ func TestLongLines(t *testing.T) {
 	}
 }
 
+func TestALargeZstdWindowNamesTheLimit(t *testing.T) {
+	const frameWithWindowOf1GiB = "\x28\xb5\x2f\xfd\x00\xa0\x11\x00\x00{}"
+	_, problems, err := eventlog.Read(t.Context(), strings.NewReader(frameWithWindowOf1GiB), eventlog.Options{})
+	check(t, err)
+	wantCodes(t, problems, "log-over-limit")
+}
+
 // repeated never ends.
 type repeated []byte
 

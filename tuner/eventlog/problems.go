@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics"
 	"github.com/sparktune/sparktune/internal/words"
@@ -38,6 +40,9 @@ func (e *lineError) Error() string { return "this line is not a whole JSON event
 
 // failure says why a file gave no run.
 func failure(name string, err error) sparktune.Problem {
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		err = &limitError{fmt.Sprintf("its zstd window is over the limit of %d MiB: unpack it first", maxZstdWindow>>20)}
+	}
 	p := sparktune.Problem{Severity: sparktune.Warning, Code: codeUnreadable, File: name, Message: "left out: " + cause(err)}
 	if _, ok := errors.AsType[*limitError](err); ok {
 		p.Code = codeOverLimit
