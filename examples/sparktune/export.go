@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/tuner"
 	"github.com/sparktune/sparktune/tuner/deploy"
 	"github.com/sparktune/sparktune/tuner/output"
 )
@@ -35,11 +37,27 @@ type exportDocument struct {
 	Files    []string `json:"files"`
 }
 
+// unreadFiles returns the problems about files of the Scala tuner that reading left out.
+func unreadFiles(r *tuner.Result) sparktune.Problems {
+	return slices.DeleteFunc(slices.Clone(r.Problems), func(p sparktune.Problem) bool { return p.Code != "reference-invalid" })
+}
+
+// readPlan refuses a folder of which no cluster could be read, and says why.
+func readPlan(c *console, dir string) (*tuner.Result, error) {
+	r, err := output.Read(c.ctx, dir, output.ReadOptions{})
+	if err != nil || len(r.Clusters)+len(r.Unplanned) > 0 || len(unreadFiles(r)) == 0 {
+		return r, err
+	}
+	return nil, &sparktune.InputError{Problems: append(unreadFiles(r), sparktune.Problem{
+		Severity: sparktune.Error, Code: "no-plan", File: dir, Message: "no cluster could be read",
+	})}
+}
+
 func (e *exportCommand) Run(c *console) error {
 	if e.Out == "" || e.Format == "" {
 		return usagef("--out and --format may not be empty")
 	}
-	result, err := output.Read(c.ctx, e.Plan, output.ReadOptions{})
+	result, err := readPlan(c, e.Plan)
 	if err != nil {
 		return err
 	}

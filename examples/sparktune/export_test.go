@@ -67,3 +67,13 @@ func TestExportStatuses(t *testing.T) {
 	}
 	command(t, "export", t.TempDir(), "--out", out).wantStatus(t, exitBadInput)
 }
+
+func TestAFolderWithNothingReadableSaysWhy(t *testing.T) {
+	dir := writeFolder(t, map[string]string{"a-auto-scale-tuned.json": "{"})
+	for _, name := range []string{"export", "report"} {
+		got := command(t, name, dir, "--out", filepath.Join(t.TempDir(), "out")).wantStatus(t, exitBadInput)
+		if !strings.Contains(got.stderr, "a-auto-scale-tuned.json:1: ") {
+			t.Errorf("%s does not name the file: %s", name, got.stderr)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -40,7 +41,7 @@ func (r *reportCommand) Run(c *console) error {
 	if info, err := os.Stat(r.Out); name == "" || err == nil && info.IsDir() {
 		return usagef("--out %q is a folder: name a file, such as %s", r.Out, filepath.Join(r.Out, "report.html"))
 	}
-	result, err := output.Read(c.ctx, r.Dir, output.ReadOptions{})
+	result, err := readPlan(c, r.Dir)
 	if err != nil {
 		return err
 	}
@@ -56,6 +57,7 @@ func (r *reportCommand) Run(c *console) error {
 	if len(r.Earlier) == 0 {
 		options.Earlier, problems = r.ancestors(c, result)
 	}
+	problems = append(problems, unreadFiles(result)...)
 	page, err := report.HTML(c.ctx, result, options)
 	if err != nil {
 		return err
@@ -69,7 +71,7 @@ func (r *reportCommand) Run(c *console) error {
 	}
 	slices.Sort(dates)
 	return c.finish(reportDocument{newEnvelope(problems), r.Out, dates}, problems, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrote %s, the plan of %s", printable(r.Out), printable(string(result.Date)))
+		fmt.Fprintf(w, "Wrote %s, the plan of %s", printable(r.Out), printable(cmp.Or(string(result.Date), "an unknown date")))
 		if len(dates) > 1 {
 			fmt.Fprintf(w, " with its history since %s", printable(string(dates[0])))
 		}
