@@ -15,8 +15,8 @@
 // Equal input gives equal bytes, in any row order and on any number of cores. Functions neither keep
 // nor alter a caller's slices and maps unless they say so, and may be called concurrently.
 //
-// Small values such as a machine, an executor or a size stay comparable. Structs gain fields over time, and
-// the zero value of a new field keeps the old behaviour, so write literals with field names.
-// Codes and kinds are open sets of strings. Match errors with errors.As:
-// the text of a message is for people and may change.
+// Structs gain fields over time, and the zero value of a new field keeps the old behaviour, so write
+// literals with field names. Those that can be compared with ==, such as a machine, an executor or a
+// shape, stay so. Codes and kinds are open sets of strings. Match errors with errors.As: the text of
+// a message is for people and may change.
 package sparktune

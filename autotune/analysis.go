@@ -112,12 +112,7 @@ func Analyze(ctx context.Context, reference, current *tuner.Result, o Options) (
 }
 
 func hasMetrics(r *tuner.Result) bool {
-	return !slices.ContainsFunc(r.Clusters, func(c tuner.Cluster) bool { return settingsOnly(&c) })
-}
-
-// settingsOnly reports whether the cluster was read from the Scala tuner's files. The tuner gives every workload a concurrency.
-func settingsOnly(c *tuner.Cluster) bool {
-	return c.Draft.Worker.Name == "" && c.Workload.Concurrency == 0 || len(c.Workload.Recipes) != len(c.Recipes)
+	return !slices.ContainsFunc(r.Clusters, func(c tuner.Cluster) bool { return c.Imported() })
 }
 
 func changeOf(cluster string, t RecipeTrend) Member {

@@ -221,7 +221,7 @@ func (d *ClusterDiff) explain(result *tuner.Result, c *tuner.Cluster) {
 		case "kept", "same-plan", "defaults", "fit", "master", "runner-up":
 			bears = false
 		case "demand", "choice":
-			bears = newPlan && (changed[""] || changed[why.Recipe]) && !settingsOnly(c)
+			bears = newPlan && (changed[""] || changed[why.Recipe]) && !c.Imported()
 		case "boost-workers":
 			bears = changed[""]
 		}
@@ -269,13 +269,13 @@ func clusterSettings(c *tuner.Cluster) []setting {
 		return strings.TrimSpace(fmt.Sprintf("%d × %s %s", g.Count, machine, g.Purchase))
 	}
 	disk := func(g cost.Group) string {
-		if g.Disk.GB == 0 || settingsOnly(c) {
+		if g.Disk.GB == 0 || c.Imported() {
 			return ""
 		}
 		return fmt.Sprintf("%d GB %s", g.Disk.GB, g.Disk.Type)
 	}
 	var bounds, timeout string
-	if p := c.Policy; p.Decommission > 0 && !settingsOnly(c) {
+	if p := c.Policy; p.Decommission > 0 && !c.Imported() {
 		bounds, timeout = fmt.Sprintf("%d to %d", p.Min.Total(), p.Max.Total()), p.Decommission.Duration().String()
 	}
 	return []setting{

@@ -10,6 +10,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/internal/exact"
+	"github.com/sparktune/sparktune/internal/order"
 )
 
 // A Weighted strategy scores machines of 32 to 48 vCPUs as the Scala tuner does, and gives the cluster
@@ -106,10 +107,7 @@ func (s Weighted) Plan(ctx context.Context, r Request) (Plan, error) {
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.blocked })
 	families := weightedFamilies()
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
-		if a.overQuota != b.overQuota {
-			return map[bool]int{true: 1, false: -1}[a.overQuota]
-		}
-		if byScore := cmp.Compare(a.score, b.score); byScore != 0 {
+		if byScore := cmp.Or(order.Bools(a.overQuota, b.overQuota), cmp.Compare(a.score, b.score)); byScore != 0 {
 			return byScore
 		}
 		return cmp.Compare(slices.Index(families, a.draft.Worker.Family), slices.Index(families, b.draft.Worker.Family))

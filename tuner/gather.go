@@ -11,6 +11,7 @@ import (
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/diagnostics"
 	"github.com/sparktune/sparktune/diagnostics/yarn"
+	"github.com/sparktune/sparktune/internal/order"
 	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
@@ -134,22 +135,12 @@ func (c *clusterCase) sortEvidence() {
 	})
 	slices.SortFunc(c.evidence.OOMs, func(a, b diagnostics.OOM) int {
 		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.JobID, b.JobID), cmp.Compare(a.Recipe, b.Recipe), cmp.Compare(a.Message, b.Message),
-			cmp.Compare(a.TimeText, b.TimeText), compareBools(a.LostTask, b.LostTask), compareBools(a.Heap, b.Heap))
+			cmp.Compare(a.TimeText, b.TimeText), order.Bools(a.LostTask, b.LostTask), order.Bools(a.Heap, b.Heap))
 	})
 	slices.SortFunc(c.evidence.Runs, func(a, b diagnostics.Run) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.AppID, b.AppID), cmp.Compare(a.Attempt, b.Attempt))
 	})
 	slices.SortFunc(c.metrics, func(a, b RecipeMetrics) int { return cmp.Compare(a.Recipe, b.Recipe) })
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 // Bounds that keep the arithmetic exact. Package input refuses far less.

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/diagnostics"
 	"github.com/sparktune/sparktune/strategy"
 )
 
@@ -22,6 +25,10 @@ func Refine(ctx context.Context, s *Snapshot, earlier *Result, o Options) (*Resu
 	o, err := o.following(earlier)
 	if err != nil {
 		return nil, err
+	}
+	if earlier.OOMFile != "" && s.OOMFile == "" && len(s.OOMs) == 0 {
+		return nil, sparktune.Problems{{Severity: sparktune.Error, Code: "no-ooms", File: earlier.OOMFile,
+			Message: "the plan was made with this file, and refining without it would undo its boosts"}}.Err()
 	}
 	kept := keptPlans{Strategy: o.Strategy, description: earlier.Strategy, clusters: map[string]*Cluster{}}
 	for i, c := range earlier.Clusters {
@@ -51,12 +58,29 @@ func Refine(ctx context.Context, s *Snapshot, earlier *Result, o Options) (*Resu
 		return nil, err
 	}
 	r.History = earlier.History
+	changed := false
 	for i := range r.Clusters {
 		if before, ok := kept.clusters[r.Clusters[i].Name]; ok {
 			r.Clusters[i].inherit(before)
+			changed = changed || !slices.EqualFunc(before.Recipes, r.Clusters[i].Recipes, func(a, b Recipe) bool { return maps.Equal(a.Spark, b.Spark) })
 		}
 	}
+	if earlier.History.Reference != "" {
+		r.Problems = append(r.Problems, evolvedProblems(earlier, changed)...).Sorted()
+	}
 	return r, nil
+}
+
+// evolvedProblems returns what still holds of the warnings that came from comparing dates.
+func evolvedProblems(earlier *Result, changed bool) sparktune.Problems {
+	problems := slices.DeleteFunc(slices.Clone(earlier.Problems), func(p sparktune.Problem) bool {
+		return !strings.HasPrefix(string(p.Code), "boost-") && p.Code != "analyses-outdated"
+	})
+	if changed {
+		problems = append(problems, warning("analyses-outdated",
+			"the analyses, verdicts and list of changes of this date describe the plan before refine; run auto again, with the factor, to renew them"))
+	}
+	return problems
 }
 
 // following fills the options from the result that is being refined.
@@ -71,7 +95,7 @@ func (o Options) following(earlier *Result) (Options, error) {
 		now.Quotas.Limits = then.Quotas.Limits
 	}
 	o, err := o.withDefaults()
-	if err != nil || !slices.ContainsFunc(earlier.Clusters, func(c Cluster) bool { return c.drafted() }) {
+	if err != nil || !slices.ContainsFunc(earlier.Clusters, func(c Cluster) bool { return !c.Imported() }) {
 		return o, err
 	}
 	// Newer list prices are no other terms.
@@ -82,10 +106,8 @@ func (o Options) following(earlier *Result) (Options, error) {
 	return o, nil
 }
 
-// drafted is false for a cluster that was read from the Scala tuner's files.
-func (c *Cluster) drafted() bool {
-	return c.Draft.Worker.Name != "" && len(c.Workload.Recipes) == len(c.Recipes)
-}
+// drafted is false for an imported cluster, and for one whose strategy made its plan by hand.
+func (c *Cluster) drafted() bool { return c.Draft.Worker.Name != "" && !c.Imported() }
 
 // keptPlans builds each cluster from its earlier draft, for as long as that works.
 type keptPlans struct {
@@ -137,7 +159,7 @@ func (k keptPlans) restore(s *Snapshot) *Snapshot {
 	for name, c := range k.clusters {
 		for i, r := range c.Recipes {
 			m, listed := rows[[2]string{name, r.Name}]
-			if m.Cluster, m.Recipe = name, r.Name; c.drafted() {
+			if m.Cluster, m.Recipe = name, r.Name; !c.Imported() {
 				m.Metrics = c.Workload.Recipes[i].Metrics
 			} else if !listed {
 				m.Metrics = strategy.Metrics{AvgExecutors: float64(r.Min), P95Executors: float64(r.Instances)}
@@ -165,16 +187,21 @@ func (c *clusterCase) reboost(before *Cluster, date Date, factor float64) {
 	}
 	remedies := remediesByRecipe(c.signals)
 	// On an evolved date, an error may be one that an earlier boost answered, and a boost may answer an earlier date's error.
-	ranOut := func(signalled bool, boost *Boost) bool {
+	unseen := remediesByRecipe(slices.DeleteFunc(slices.Clone(c.signals), func(now diagnostics.Signal) bool {
+		return slices.ContainsFunc(before.Signals, func(then diagnostics.Signal) bool {
+			return then.Code == now.Code && then.Recipe == now.Recipe && now.Count <= then.Count && !now.Latest.After(then.Latest)
+		})
+	}))
+	ranOut := func(signalled, unseen bool, boost *Boost) bool {
 		if before.History.Action == "" || boost == nil {
 			return signalled
 		}
-		return boost.Since == date
+		return unseen || boost.Since == date
 	}
 	for i := range c.workload.Recipes {
 		r, then := &c.workload.Recipes[i], &before.Recipes[i]
-		r.HeapFactor = factorIf(ranOut(remedies[r.Name].BoostExecutor, then.HeapBoost), factor)
-		r.DriverFactor = factorIf(ranOut(remedies[r.Name].BoostDriver, then.DriverBoost), factor)
+		r.HeapFactor = factorIf(ranOut(remedies[r.Name].BoostExecutor, unseen[r.Name].BoostExecutor, then.HeapBoost), factor)
+		r.DriverFactor = factorIf(ranOut(remedies[r.Name].BoostDriver, unseen[r.Name].BoostDriver, then.DriverBoost), factor)
 		if queue := before.Recipes[i].Queue; queue != "" {
 			c.queues[r.Name] = queue
 		}

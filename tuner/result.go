@@ -87,6 +87,13 @@ type Cluster struct {
 	History  ClusterHistory    `json:"history,omitzero"`
 }
 
+// Imported reports whether the cluster was read from the Scala tuner's files. It then has settings, but no
+// metrics, draft or bills, and its fit was never checked.
+func (c *Cluster) Imported() bool {
+	// Tune gives every workload a concurrency.
+	return c.Workload.Concurrency == 0 && c.Draft.Worker.Name == "" || len(c.Workload.Recipes) != len(c.Recipes)
+}
+
 // A Recipe is the settings of one job.
 type Recipe struct {
 	strategy.RecipePlan

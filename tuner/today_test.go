@@ -141,3 +141,25 @@ func TestRefineLowersNothingThatTheScalaTunerWrote(t *testing.T) {
 		want(t, expected, c.Recipes[0].Executor.Heap, c.Recipes[0].HeapBoost.Factor, c.Recipes[1].Executor.Heap, c.Recipes[2].Executor.Heap, c.Recipes[3].Executor.Heap)
 	}
 }
+
+func TestRefineOfAnEvolvedDateAnswersOnlyNewFailures(t *testing.T) {
+	s, o := snapshot(), twoMachines()
+	s.OOMs = []diagnostics.OOM{oom("a", "r.json", true)}
+	// As autotune leaves it: last week's boost holds, and the export still has the failure that it answered.
+	o.Amend = func(w strategy.Workload, _ []diagnostics.Signal) strategy.Workload {
+		w.Recipes[0].Need, w.Recipes[0].HeapFactor = catalog.Executor{Cores: 8, Heap: 12 * gib}, 0
+		return w
+	}
+	evolved := tune(t, s, o)
+	evolved.History.Reference, evolved.Clusters[0].History.Action = "2026_03_07", tuner.Keep
+	evolved.Clusters[0].Recipes[0].HeapBoost = &tuner.Boost{Factor: 1.5, State: tuner.Holding, Since: "2026_03_07"}
+	for _, expected := range []string{"12g 1.5 0", "18g 2.25 1"} {
+		r, err := tuner.Refine(t.Context(), s, evolved, twoMachines())
+		if err != nil {
+			t.Fatal(err)
+		}
+		recipe := r.Clusters[0].Recipes[0]
+		want(t, expected, recipe.Executor.Heap, recipe.HeapBoost.Factor, len(problems(r, "analyses-outdated")))
+		s.OOMs = append(s.OOMs, diagnostics.OOM{Cluster: "a", Recipe: "r.json", JobID: "later", Time: hour(5), Heap: true, LostTask: true})
+	}
+}

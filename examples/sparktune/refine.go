@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/alecthomas/kong"
@@ -57,7 +58,11 @@ func (r *refineCommand) Run(c *console, line *kong.Context) error {
 		r.unused = append(r.unused, sparktune.Problem{Severity: sparktune.Warning, Code: "setting-unused", Message: fmt.Sprintf(
 			"refine keeps the machines of %s; %s plans only clusters that a boost outgrows. Run tune to change strategy", earlier.Strategy.Name, options.Strategy.Name())})
 	}
-	snapshot, err := r.snapshot(c, source{base: base, inBase: true, date: date, metricsOptional: true})
+	from := source{date: date, metricsOptional: true}
+	if len(r.EventLogs) == 0 || isFolder(filepath.Join(r.Base, "inputs", string(date))) { // logs need no folder of CSVs
+		from.base, from.inBase = base, true
+	}
+	snapshot, err := r.snapshot(c, from)
 	if err != nil {
 		return err
 	}

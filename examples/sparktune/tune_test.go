@@ -121,3 +121,15 @@ func TestRefineKeepsTheRegionAndCurrency(t *testing.T) {
 	}
 	command(t, append(refine, "--currency=EUR")...).wantStatus(t, exitBadUsage)
 }
+
+func TestRefineNeedsOnlyTheEvidenceThatThePlanHad(t *testing.T) {
+	base, logs := t.TempDir(), "../sample/eventlogs"
+	refine := []string{"refine", "--reference-tuning-date=2026_03_02", "--base", base, "--event-logs", logs}
+	command(t, "tune", "--event-logs", logs, "--date=2026_03_02", "--out", outputsOf(base, "2026_03_02")).wantStatus(t, exitDone)
+	command(t, refine...).wantStatus(t, exitDone)
+
+	command(t, "tune", "2026_03_02", "--base=../sample", "--out", outputsOf(base, "2026_03_02")).wantStatus(t, exitDone)
+	if got := command(t, refine...).wantStatus(t, exitBadInput); !strings.Contains(got.stderr, "b16") {
+		t.Errorf("the message does not name the file: %s", got.stderr)
+	}
+}

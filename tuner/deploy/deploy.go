@@ -89,7 +89,11 @@ func Render(ctx context.Context, r *tuner.Result, o Options) (*Export, error) {
 		return nil, err
 	}
 	if r == nil || len(r.Clusters)+len(r.Unplanned) == 0 {
-		return nil, sparktune.Problems{{Severity: sparktune.Error, Code: codeNoPlan, Message: "the result holds no cluster"}}.Err()
+		empty := sparktune.Problems{{Severity: sparktune.Error, Code: codeNoPlan, Message: "the result holds no cluster"}}
+		if r != nil {
+			empty = append(empty, r.Problems...) // they say why
+		}
+		return nil, &sparktune.InputError{Problems: empty}
 	}
 	o.Region = cmp.Or(o.Region, r.Region)
 	if err := o.validate(); err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
-	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 )
 
@@ -124,14 +123,9 @@ func isAssumption(p sparktune.Problem) bool {
 	return p.Code == tuner.ExecutorSizeAssumed || p.Code == tuner.DriverHeapAssumed || p.Code == codeUnchecked
 }
 
-// lacksMetrics reports whether the plan came without the workload that it is for, as from the Scala tuner's files.
-func lacksMetrics(c tuner.Cluster) bool {
-	return c.Workload.Concurrency == 0 && !slices.ContainsFunc(c.Workload.Recipes, func(r strategy.Recipe) bool { return r.Metrics != strategy.Metrics{} })
-}
-
 func fleetWarnings(r *tuner.Result, o Options) sparktune.Problems {
 	warnings := slices.DeleteFunc(slices.Clone(r.Problems), func(p sparktune.Problem) bool { return !isAssumption(p) })
-	if slices.ContainsFunc(r.Clusters, lacksMetrics) {
+	if slices.ContainsFunc(r.Clusters, func(c tuner.Cluster) bool { return c.Imported() }) {
 		warnings = append(warnings, sparktune.Problem{Severity: sparktune.Warning, Code: codeUnchecked,
 			Message: "the plan comes without its metrics, as the Scala tuner's do, so nothing has checked that the clusters hold their demand and memory is not cut; tune its inputs again"})
 	}

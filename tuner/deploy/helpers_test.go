@@ -37,6 +37,7 @@ func cluster(name string, worker catalog.Machine, recipes ...string) tuner.Clust
 	}
 	for _, name := range recipes {
 		c.Recipes = append(c.Recipes, recipe(name))
+		c.Workload.Recipes = append(c.Workload.Recipes, strategy.Recipe{Name: name})
 	}
 	return c
 }

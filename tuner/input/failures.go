@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/internal/order"
 	"github.com/sparktune/sparktune/internal/rows"
 	"github.com/sparktune/sparktune/tuner/csvcodec"
 )
@@ -55,18 +56,7 @@ func (l *loader) ooms(day folder) (ooms []diagnostics.OOM, file string) {
 	})
 	slices.SortFunc(ooms, func(a, b diagnostics.OOM) int {
 		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.JobID, b.JobID), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Recipe, b.Recipe),
-			compareBools(a.Heap, b.Heap), compareBools(a.LostTask, b.LostTask), cmp.Compare(a.Message, b.Message), cmp.Compare(a.TimeText, b.TimeText))
+			order.Bools(a.Heap, b.Heap), order.Bools(a.LostTask, b.LostTask), cmp.Compare(a.Message, b.Message), cmp.Compare(a.TimeText, b.TimeText))
 	})
 	return ooms, t.name()
-}
-
-// compareBools puts false first.
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/order"
 	"github.com/sparktune/sparktune/internal/rows"
 	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/tuner"
@@ -129,7 +130,7 @@ func compareEvents(a, b cost.Event) int {
 	if byTime := a.Time.Compare(b.Time); byTime != 0 {
 		return byTime
 	}
-	return cmp.Or(compareSizes(a.Target, b.Target), compareSizes(a.Current, b.Current), compareBools(a.HasCurrent, b.HasCurrent))
+	return cmp.Or(compareSizes(a.Target, b.Target), compareSizes(a.Current, b.Current), order.Bools(a.HasCurrent, b.HasCurrent))
 }
 
 func compareSizes(a, b cost.Size) int {
