@@ -61,12 +61,14 @@ func (l *loader) spans(day folder) (map[string][]cost.Span, []tuner.Setup) {
 func (l *loader) events(day folder) map[string][]cost.Event {
 	t := l.findExport(rows.AutoscalerFile, day)
 	t.maxRows = maxEventRows
-	byCluster := map[string][]cost.Event{}
+	// Full batches are set aside, since growing one slice to millions of events holds several copies of it.
+	const batchEvents = 1 << 16
+	byCluster, batches := map[string][]cost.Event{}, map[string][][]cost.Event{}
 	var strangers struct {
 		count int
 		state string // the first by name
 	}
-	read(l, t, func(row *csvcodec.Row, c *rows.Autoscaler) {
+	failed := read(l, t, func(row *csvcodec.Row, c *rows.Autoscaler) {
 		switch strings.ToUpper(strings.Trim(c.State, `"`)) {
 		case "RECOMMENDING":
 		case "INITIALIZING", "COOLDOWN", "SCALING", "STOPPED", "FAILED", "AUTOSCALER_STATE_UNSPECIFIED":
@@ -95,15 +97,27 @@ func (l *loader) events(day folder) map[string][]cost.Event {
 		event.Time, _ = row.Time(&c.Time)
 		event.Current = parseSize(row, &c.CurrentPrimary, &c.CurrentSecondary)
 		event.Target = parseSize(row, &c.TargetPrimary, &c.TargetSecondary)
-		if row.OK() {
-			byCluster[cluster] = append(byCluster[cluster], event)
+		if !row.OK() {
+			return
 		}
+		events := byCluster[cluster]
+		if len(events) == batchEvents {
+			batches[cluster], events = append(batches[cluster], events), make([]cost.Event, 0, batchEvents)
+		}
+		byCluster[cluster] = append(events, event)
 	})
+	if failed {
+		return nil
+	}
 	if strangers.count > 0 {
 		l.warn(codeUnknownState, sparktune.Problem{File: t.name(), Column: "state"}, fmt.Sprintf(
 			"%s skipped for a state that the autoscaler does not have, such as %.60q; sizes come from RECOMMENDING", words.Count(strangers.count, "row"), strangers.state))
 	}
 	for cluster, events := range byCluster {
+		if full := batches[cluster]; full != nil {
+			events = slices.Concat(append(full, events)...)
+			byCluster[cluster], batches[cluster] = events, nil
+		}
 		slices.SortFunc(events, compareEvents)
 		l.checkEventsAgree(t, cluster, events)
 	}

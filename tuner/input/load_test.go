@@ -374,3 +374,24 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestAClustersEventsSurviveSeveralBatches(t *testing.T) {
+	const count = 140_000
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "a,%d,RECOMMENDING,2,2,,\n", minute(count-i).Unix())
+	}
+	folder := fullFolder()
+	folder[rows.AutoscalerFile] = b21 + text.String()
+	s, err := input.Load(t.Context(), folder.fs(), input.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	events := s.Lives["a"].Events
+	wantEqual(t, len(events), count)
+	for i, event := range events {
+		if !event.Time.Equal(minute(i + 1)) {
+			t.Fatalf("event %d is at %v", i, event.Time)
+		}
+	}
+}

@@ -168,10 +168,10 @@ func lookalikes(name string, day folder) (files []string) {
 	return files
 }
 
-// read visits the table's rows, if it was found.
-func read[T any](l *loader, t table, visit func(*csvcodec.Row, *T)) {
+// read visits the table's rows, if it was found, and reports whether that failed.
+func read[T any](l *loader, t table, visit func(*csvcodec.Row, *T)) (failed bool) {
 	if !t.found() {
-		return
+		return false
 	}
 	o := csvcodec.Options{SkipBadRows: l.SkipBadRows || t.lenient, MaxRows: cmp.Or(t.maxRows, maxRows), MaxSize: l.MaxTableSize}
 	report, err := csvcodec.ReadFiles(l.ctx, t.fsys, t.files, o, visit)
@@ -184,6 +184,7 @@ func read[T any](l *loader, t table, visit func(*csvcodec.Row, *T)) {
 		l.add(sparktune.Problem{Severity: sparktune.Info, Code: codeTruncated, File: t.name(),
 			Message: "the file has exactly 100 rows, which is where bq query stops without --max_rows"})
 	}
+	return err != nil
 }
 
 // clusterName reads a name that is safe as the start of a file's name.
