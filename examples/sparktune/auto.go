@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/alecthomas/kong"
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/autotune"
 	"github.com/sparktune/sparktune/autotune/report"
@@ -20,7 +21,7 @@ import (
 )
 
 type autoCommand struct {
-	ReferenceDate string `placeholder:"DATE" help:"The earlier date. Its output is the state; without one it is planned first."`
+	ReferenceDate string `placeholder:"DATE" help:"The earlier date. Its output is the state; without one it is planned first, from the newest earlier plan."`
 	CurrentDate   string `placeholder:"DATE" help:"The date to plan."`
 	Chain         bool   `help:"Plan every date under --base, each from the one before. The two dates, if given, are the first and the last."`
 	Out           string `placeholder:"DIR" help:"The folder that holds a folder for each date. Default: BASE/outputs."`
@@ -43,8 +44,8 @@ type autoCommand struct {
 
 func (*autoCommand) Help() string {
 	return `Keeps each cluster that still suits its demand, and carries boosts and absent recipes along. The reference may be
-the Scala tuner's output. Without --strategy, the reference's is used. In --event-logs and --clusters, {date} stands
-for each date; logs without it belong to the current date.
+the Scala tuner's output. Its strategy, region, currency, discount, limits and quotas hold where no flag is given.
+In --event-logs and --clusters, {date} stands for each date; logs without it belong to the current date.
 
 Examples:
 
@@ -54,7 +55,7 @@ Examples:
 
 const datePlaceholder = "{date}"
 
-func (a *autoCommand) Run(c *console) error {
+func (a *autoCommand) Run(c *console, line *kong.Context) error {
 	base := input.BaseAt(a.Base)
 	a.Out = cmp.Or(a.Out, filepath.Join(a.Base, "outputs"))
 	options, err := a.evolution(c, base)
@@ -65,7 +66,19 @@ func (a *autoCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	start, err := a.reference(c, dates[0], &options)
+	var earlier sparktune.Problems // of the dates before the last
+	start, err := a.stored(c, dates[0], options)
+	if start == nil && err == nil {
+		if date := a.newestPlanBefore(dates[0]); date != "" {
+			earlier = append(earlier, sparktune.Problem{Severity: sparktune.Info, Code: "reference-planned",
+				Message: fmt.Sprintf("the reference date %s had no result, so it was planned first, from the plan of %s", dates[0], date)})
+			dates = slices.Insert(dates, 0, date)
+			start, err = a.stored(c, date, options)
+		}
+	}
+	if start != nil {
+		options.Tuner, err = a.following(c, base, start, options.Tuner, line)
+	}
 	if err != nil {
 		return err
 	}
@@ -94,11 +107,12 @@ func (a *autoCommand) Run(c *console) error {
 		if err == nil {
 			err = a.write(c, e)
 		}
-		if err != nil {
-			return err
-		}
 		if last != nil {
-			c.report(worstOf(last.Result))
+			earlier = append(earlier, worstOf(last.Result)...)
+		}
+		if err != nil {
+			c.report(earlier)
+			return err
 		}
 		last, lines = e, append(lines, describeEvolution(e))
 	}
@@ -106,7 +120,9 @@ func (a *autoCommand) Run(c *console) error {
 		return err
 	}
 	dir := filepath.Join(a.Out, string(last.Result.Date))
-	return c.finishPlan(last.Result, dir, func(w io.Writer) {
+	printed := *last.Result
+	printed.Problems = append(earlier, printed.Problems...).Sorted()
+	return c.finishPlan(&printed, dir, func(w io.Writer) {
 		fmt.Fprintf(w, "\n%s\nWhat changed, and why, is in %s.\n", strings.Join(lines, "\n"), printable(filepath.Join(dir, "_changes.md")))
 	})
 }
@@ -164,8 +180,8 @@ func (a *autoCommand) dates(base input.Base) ([]tuner.Date, error) {
 	return dates, nil
 }
 
-// reference returns the date's result, or nil if it has none, and takes its strategy unless a flag names one.
-func (a *autoCommand) reference(c *console, date tuner.Date, o *autotune.Options) (*tuner.Result, error) {
+// stored returns the date's result, or nil if it has none.
+func (a *autoCommand) stored(c *console, date tuner.Date, o autotune.Options) (*tuner.Result, error) {
 	dir := filepath.Join(a.Out, string(date))
 	result, err := output.Read(c.ctx, dir, output.ReadOptions{Catalog: o.Tuner.Catalog})
 	switch {
@@ -175,12 +191,36 @@ func (a *autoCommand) reference(c *console, date tuner.Date, o *autotune.Options
 		return nil, err
 	case result.Date != date && !autotune.NeedsSnapshot(result):
 		return nil, fmt.Errorf("%s holds the plan of %s: tune %s again, or name the date that it holds", dir, result.Date, date)
-	case a.Strategy == "" && result.Strategy.Bias != "":
-		if a.use(result.Strategy.Name, &o.Tuner) != nil {
-			return nil, usagef("%s was planned by %q, which this command does not have: name one with --strategy", date, result.Strategy.Name)
-		}
 	}
 	return result, nil
+}
+
+// newestPlanBefore returns the latest earlier date whose folder has a _plan.json, or nothing.
+func (a *autoCommand) newestPlanBefore(date tuner.Date) tuner.Date {
+	plans, _ := fs.Glob(os.DirFS(a.Out), "*/_plan.json") // only a bad pattern is an error
+	for _, plan := range slices.Backward(plans) {
+		folder := filepath.Dir(plan)
+		if found, err := tuner.ParseDate(folder); err == nil && string(found) == folder && found < date {
+			return found
+		}
+	}
+	return ""
+}
+
+// following gives the options the reference's strategy, terms and limits, where no flag says otherwise.
+func (a *autoCommand) following(c *console, base input.Base, reference *tuner.Result, o tuner.Options, line *kong.Context) (tuner.Options, error) {
+	// Only the command's own plans record their terms.
+	if reference.Limits.Quotas.Accounting != "" {
+		a.follow(reference, line)
+		var err error
+		if o, err = a.options(c, base); err != nil {
+			return o, err
+		}
+	}
+	if a.Strategy == "" && reference.Strategy.Bias != "" && a.use(reference.Strategy.Name, &o) != nil {
+		return o, usagef("the reference was planned by %q, which this command does not have: name one with --strategy", reference.Strategy.Name)
+	}
+	return o, nil
 }
 
 func (a *autoCommand) load(c *console, base input.Base, date tuner.Date, current bool) (*tuner.Snapshot, error) {
@@ -220,7 +260,7 @@ func (a *autoCommand) writeIndex(c *console) error {
 // worstOf returns what must not go unsaid of a date in the middle of a chain. Its _plan.json has the rest.
 func worstOf(r *tuner.Result) (worst sparktune.Problems) {
 	for _, p := range r.Problems {
-		if p.Severity == sparktune.Error || p.Code == "reference-invalid" || p.Code == "strategy-changed" {
+		if p.Severity == sparktune.Error || slices.Contains([]sparktune.Code{"reference-invalid", "strategy-changed", "terms-changed"}, p.Code) {
 			p.Message = fmt.Sprintf("on %s, %s", r.Date, p.Message)
 			worst = append(worst, p)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/alecthomas/kong"
 	"github.com/sparktune/sparktune"
@@ -74,18 +73,4 @@ func (r *refineCommand) Run(c *console, line *kong.Context) error {
 		return err
 	}
 	return c.finishPlan(result, dir, nil)
-}
-
-// follow puts the plan's settings in place of the defaults of flags that the user did not give.
-func (r *refineCommand) follow(plan *tuner.Result, line *kong.Context) {
-	for name, inherit := range map[string]func(){
-		"region":           func() { r.Region = plan.Region },
-		"currency":         func() { r.Currency = string(plan.Currency) },
-		"eur-per-usd":      func() { r.EURPerUSD = plan.EURPerUSD },
-		"quota-accounting": func() { r.QuotaAccounting = string(plan.Accounting) },
-	} {
-		if !slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name }) {
-			inherit()
-		}
-	}
 }

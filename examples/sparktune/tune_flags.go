@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/alecthomas/kong"
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/diagnostics"
@@ -50,6 +51,32 @@ type tuneFlags struct {
 	logFlags     `embed:""`
 
 	unused sparktune.Problems // about flags that the strategy does not read; set by use
+
+	earlierQuotas map[catalog.Pool]int // set by follow
+}
+
+// follow puts a plan's settings in place of the defaults of flags that the user did not give.
+func (f *tuneFlags) follow(plan *tuner.Result, line *kong.Context) {
+	f.earlierQuotas = plan.Limits.Quotas.Limits
+	for name, inherit := range map[string]func(){
+		"region":           func() { f.Region = plan.Region },
+		"currency":         func() { f.Currency = string(plan.Currency) },
+		"eur-per-usd":      func() { f.EURPerUSD = plan.EURPerUSD },
+		"discount":         func() { f.Discount = plan.Discount },
+		"quota-accounting": func() { f.QuotaAccounting = string(plan.Accounting) },
+		"max-workers":      func() { f.MaxWorkers = plan.Limits.MaxWorkers },
+		"disk-type":        func() { f.DiskType = string(plan.Limits.Disk.Type) },
+		"disk-size":        func() { f.DiskSize = plan.Limits.Disk.GB },
+		"families": func() {
+			for _, family := range plan.Limits.Families {
+				f.Families = append(f.Families, string(family))
+			}
+		},
+	} {
+		if !slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name }) {
+			inherit()
+		}
+	}
 }
 
 func (f *tuneFlags) inputOptions(c *console) input.Options {
@@ -108,6 +135,7 @@ func (f *tuneFlags) use(fallback string, o *tuner.Options) error {
 
 func (f *tuneFlags) quotas() (strategy.Quotas, error) {
 	q := strategy.Quotas{Accounting: strategy.Accounting(f.QuotaAccounting), Limits: map[catalog.Pool]int{}}
+	maps.Copy(q.Limits, f.earlierQuotas)
 	for _, name := range slices.Sorted(maps.Keys(f.Quota)) {
 		pool, err := strategy.ParsePool(name)
 		if err != nil {
