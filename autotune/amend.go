@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/diagnostics"
 	"github.com/sparktune/sparktune/internal/exact"
 	"github.com/sparktune/sparktune/strategy"
@@ -21,6 +23,10 @@ type cluster struct {
 	recipes  []recipe // parallel to the workload's
 	absent   bool     // none of them ran
 
+	today      tuner.Setup
+	described  bool // the date has a setup of it
+	undeployed bool // its master in use is smaller than the promoted one
+
 	history tuner.ClusterHistory
 	cause   *strategy.Reason // why it is planned anew; nil if it is kept
 	kept    *strategy.Plan   // the earlier plan, built for the current workload; nil if that does not fit
@@ -33,7 +39,9 @@ type recipe struct {
 	priorLoad *strategy.Recipe
 	ran       bool
 	history   tuner.RecipeHistory
+	stated    [2]catalog.Executor // see statedSizes
 
+	fewest int           // the minimum of executors that it falls to on this date; 0 if it stays
 	heaps  [2]heapCourse // parallel to heaps()
 	slower bool
 	scale  scaleCourse
@@ -46,12 +54,16 @@ type heapCourse struct {
 	quiet    int
 	lowering bool
 	repeated bool // the date shows only failures that the reference had
+
+	undeployed bool // the date shows a smaller heap in use than was advised
 }
 
 // amend restores the recipes that did not run, and gives the workload the floors and boosts that follow from the reference.
 func (s *step) amend(ctx context.Context, w strategy.Workload, signals []diagnostics.Signal) strategy.Workload {
 	c := &cluster{prior: s.priors[w.Cluster], workload: w, signals: signals, recipes: make([]recipe, len(w.Recipes)), absent: true}
 	s.clusters[w.Cluster] = c
+	c.today, c.described = s.today[w.Cluster]
+	s.recallFailures(c)
 	for i := range c.recipes {
 		r := &c.recipes[i]
 		r.load, r.ran = &w.Recipes[i], true
@@ -59,6 +71,10 @@ func (s *step) amend(ctx context.Context, w strategy.Workload, signals []diagnos
 			if k, known := findRecipe(c.prior.Workload.Recipes, r.load.Name); known {
 				r.prior, r.priorLoad = &c.prior.Recipes[k], &c.prior.Workload.Recipes[k]
 				r.ran = r.load.Logged || s.listed[w.Cluster][r.load.Name]
+				if r.stated = s.statedSizes(c, r.load); r.ran {
+					s.recallExecutor(c, r)
+					c.recallDriver(r)
+				}
 				r.restore()
 				for j, h := range heaps() {
 					r.heaps[j] = s.steerHeap(c, r, h, h.failedIfBoosted(c.prior, k, s.Tuner.HeapBoostFactor))
@@ -68,6 +84,7 @@ func (s *step) amend(ctx context.Context, w strategy.Workload, signals []diagnos
 		c.absent = c.absent && !r.ran
 	}
 	if c.prior != nil {
+		s.recallCluster(c)
 		s.restoreCluster(c)
 		s.steerMaster(c)
 	}
@@ -112,11 +129,18 @@ func (s *step) restoreCluster(c *cluster) {
 }
 
 func (s *step) steerMaster(c *cluster) {
-	w, promoted := &c.workload, promotionOf(c.prior) != nil
-	if promoted && !trouble(masterTrouble).recurs(c.prior.Signals, c.signals) {
-		w.PromoteMaster = false
+	w, promotion := &c.workload, promotionOf(c.prior)
+	master, known := s.Tuner.Catalog.Machine(c.prior.Master.Name)
+	if promotion != nil {
+		recurs, inUse := trouble(masterTrouble).recurs(c.prior.Signals, c.signals), c.today.Master
+		c.undeployed = inUse.Memory > 0 && inUse.Memory < master.Memory
+		if c.undeployed && (recurs || !promotion.Judged) {
+			s.note(sparktune.Warning, "boost-not-deployed", c.prior.Name, "",
+				"the master in use is %s and not the %s that was advised, so the promotion holds and is not judged", inUse.Name, master.Name)
+		}
+		w.PromoteMaster = w.PromoteMaster && recurs && !c.undeployed
 	}
-	if master, known := s.Tuner.Catalog.Machine(c.prior.Master.Name); known && (promoted || w.PromoteMaster) && master.Memory >= w.LeastMaster.Memory {
+	if known && (promotion != nil || w.PromoteMaster) && master.Memory >= w.LeastMaster.Memory {
 		w.LeastMaster = master
 	}
 }
@@ -132,25 +156,28 @@ func (h heap) failedIfBoosted(c *tuner.Cluster, i int, step float64) sparktune.M
 func (s *step) steerHeap(c *cluster, r *recipe, h heap, failed sparktune.MiB) heapCourse {
 	boost, factor, ranOut := *h.boost(r.prior), h.factor(r.load), h.trouble(r.load.Name)
 	course := heapCourse{size: h.size(c.prior, r.prior), failed: failed}
+	inUse, shown := h.inUse(c, r)
 	if boost == nil {
 		// A failure on the reference date that nothing answered still counts.
 		if slices.ContainsFunc(c.prior.Signals, ranOut) && s.Tuner.HeapBoostFactor > 1 {
 			*factor = s.Tuner.HeapBoostFactor
 		}
-		// Logs know the heap that died. Without them it is taken to be the one that was advised.
-		if *factor > 1 && !r.load.Logged {
+		// Unless the inputs give the heap that died, it is taken to be the one that was advised.
+		if *factor > 1 && (!r.ran || !r.load.Logged && inUse == 0) {
 			h.raiseNeed(r, course.size)
 		}
 		return course
 	}
 	recurs := ranOut.recurs(c.prior.Signals, c.signals)
 	course.repeated = !recurs && slices.ContainsFunc(c.signals, ranOut)
-	if own := h.need(r); *factor > 1 && recurs && r.ran && r.load.Logged && own > 0 && own <= failed {
+	if course.undeployed = inUse > 0 && inUse < course.size; course.undeployed && (recurs || !boost.Judged) {
 		s.note(sparktune.Warning, "boost-not-deployed", c.prior.Name, r.load.Name,
-			"its %s ran out again, but the logs show %s and not the %s that was advised, so the boost holds", h, own, course.size)
-		recurs = false
+			"its %s was raised, but the inputs show %s, so the boost holds and is not judged", h, shown)
 	}
-	if !recurs {
+	if course.undeployed && recurs {
+		course.failed = max(failed, inUse)
+	}
+	if !recurs || course.undeployed {
 		*factor = 0
 	}
 	switch {
@@ -166,6 +193,18 @@ func (s *step) steerHeap(c *cluster, r *recipe, h heap, failed sparktune.MiB) he
 	}
 	h.raiseNeed(r, course.size)
 	return course
+}
+
+// inUse returns the heap that the date's inputs state, at the prior's cores, and words that set it against the advice. It is 0 if they state none.
+func (h heap) inUse(c *cluster, r *recipe) (heap sparktune.MiB, shown string) {
+	const contrast = "%s and not the %s that was advised"
+	switch executor, driver := r.stated[0], r.stated[1].Heap; {
+	case h.executor && executor.Cores > 0:
+		return perCores(executor.Heap, executor.Cores, r.prior.Executor.Cores), fmt.Sprintf(contrast, executor, r.prior.Executor)
+	case !h.executor && driver > 0:
+		return driver, fmt.Sprintf(contrast, driver, h.size(c.prior, r.prior))
+	}
+	return 0, ""
 }
 
 // least is the heap that the recipe would have without a boost.

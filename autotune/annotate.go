@@ -21,13 +21,15 @@ func (s *step) annotate(result *tuner.Result) {
 	for i := range result.Clusters {
 		planned := &result.Clusters[i]
 		c := s.clusters[planned.Name]
+		planned.Signals = c.signals
 		s.annotateAction(c, planned)
 		s.annotateMaster(c, planned)
 		for k := range planned.Recipes {
 			s.annotateRecipe(c, planned, k)
 		}
 	}
-	for _, u := range result.Unplanned {
+	for i, u := range result.Unplanned {
+		result.Unplanned[i].Signals = s.clusters[u.Name].signals
 		if prior := s.priors[u.Name]; prior != nil {
 			if suspended := s.suspend(prior); len(suspended.Recipes) > 0 {
 				result.History.Suspended = append(result.History.Suspended, suspended)
@@ -95,7 +97,8 @@ func (s *step) annotateMaster(c *cluster, planned *tuner.Cluster) {
 		planned.History.Promotion = &tuner.Promotion{From: from, To: planned.Master.Name, State: state, Reason: promotionReason(c.prior, planned)}
 	case earlier != nil:
 		holding := *earlier
-		holding.State, holding.Judged = tuner.Holding, earlier.Judged || !c.absent
+		holding.State, holding.Judged = tuner.Holding, earlier.Judged || !c.absent && !c.undeployed
+		holding.Undeployed = c.undeployed
 		planned.History.Promotion = &holding
 		planned.Why = append(planned.Why, reason("promotion-holding", "", "drivers were killed on %s, so the master stays at least as large as %s", holding.From, holding.To))
 	}
@@ -118,6 +121,10 @@ func (s *step) annotateRecipe(c *cluster, planned *tuner.Cluster, i int) {
 		return
 	}
 	s.annotateScale(r, planned, now)
+	if c.cause == nil && r.fewest > 0 && now.Min < r.prior.Min {
+		planned.Why = append(planned.Why, reason("minimum-lowered", now.Name, "for %d dates its runs have held far fewer executors on average than it was planned for, so its fewest fall from %d to %d",
+			s.QuietDates, r.prior.Min, now.Min))
+	}
 	if c.cause == nil && now.HeapBoost == nil && now.Executor.Container() > r.prior.Executor.Container() {
 		planned.Why = append(planned.Why, reason("need-rose", now.Name, "what it runs with, or its measured peaks, take a container of %s where it had %s",
 			now.Executor.Container(), r.prior.Executor.Container()))
@@ -151,8 +158,12 @@ func (s *step) annotateHeap(r *recipe, course heapCourse, h heap, planned *tuner
 		return m
 	}
 	boost, was, is := *earlier, restate(h.size(s.priors[planned.Name], r.prior)), h.size(planned, now)
-	boost.State, boost.FailedHeap, boost.Quiet, boost.Judged = tuner.Holding, restate(course.failed), course.quiet, earlier.Judged || r.ran
+	boost.State, boost.FailedHeap, boost.Quiet, boost.Judged = tuner.Holding, restate(course.failed), course.quiet, earlier.Judged || r.ran && !course.undeployed
+	boost.Undeployed = course.undeployed
 	why := reason("boost-holding", now.Name, "its %s ran out at %s, so it holds at %s", h, boost.FailedHeap, is)
+	if course.undeployed {
+		why.Message += "; that is not deployed yet"
+	}
 	if course.repeated {
 		why.Message += "; the failure in this date's export is no later than the one that was answered"
 	}
@@ -253,7 +264,7 @@ func (s *step) stillPlanned(cluster, name string) *recipe {
 func (s *step) suspend(prior *tuner.Cluster) tuner.Cluster {
 	c := tuner.Cluster{
 		Name: prior.Name, Shape: prior.Shape, Policy: prior.Policy, PromotedFrom: prior.PromotedFrom, Signals: prior.Signals,
-		Workload: prior.Workload, Draft: prior.Draft, History: prior.History,
+		Workload: prior.Workload, Draft: prior.Draft, History: prior.History, Current: prior.Current,
 	}
 	c.History.PlannedOn, c.Workload.Recipes = cmp.Or(c.History.PlannedOn, s.reference.Date), nil
 	for i, r := range prior.Recipes {

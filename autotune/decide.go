@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sparktune/sparktune"
+	"github.com/sparktune/sparktune/internal/exact"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 )
@@ -33,12 +34,12 @@ func (s *step) decide(c *cluster, request strategy.Request) {
 			causes = append(causes, s.observeSize(c, request)...)
 		}
 	}
-	switch was, is := s.reference.Strategy.Name, strategy.Describe(s.Tuner.Strategy).Name; {
+	switch was, is, changed := s.strategies(); {
 	case s.reference.unreadable[c.prior.Name]:
 		causes = append(causes, reason(causeUnreadable, "", "its settings of %s are missing or could not be read", s.reference.Date))
 	case s.Replan:
 		causes = append(causes, reason(causeAsked, "", "a new plan was asked for"))
-	case was != "" && was != is:
+	case changed:
 		causes = append(causes, reason(causeAsked, "", "the strategy changed from %s to %s", was, is))
 	}
 	if len(causes) > 0 {
@@ -49,7 +50,12 @@ func (s *step) decide(c *cluster, request strategy.Request) {
 
 // coresOf returns the p95 of the cores that a recipe's runs hold, which does not depend on the size of its executors.
 func (c *cluster) coresOf(r *recipe, load *strategy.Recipe) float64 {
-	return load.P95Executors * float64(cmp.Or(load.Current.Cores, c.prior.Draft.Executor.Cores, r.prior.Executor.Cores))
+	return load.P95Executors * c.countedCores(r, load)
+}
+
+// countedCores returns the cores of the executors that a load's metrics count.
+func (c *cluster) countedCores(r *recipe, load *strategy.Recipe) float64 {
+	return float64(cmp.Or(load.Current.Cores, c.prior.Draft.Executor.Cores, r.prior.Executor.Cores))
 }
 
 func heapPerCore(load *strategy.Recipe) sparktune.MiB {
@@ -76,6 +82,8 @@ func (s *step) observe(c *cluster, r *recipe) (causes []strategy.Reason) {
 		PlannedCores: cmp.Or(then.PlannedCores, before), PlannedHeap: cmp.Or(then.PlannedHeap, heapPerCore(r.priorLoad)),
 		UsualCores: s.follow(usual, cores), UsualDuration: s.follow(usualDuration(then, r.priorLoad.P95DurationMS), r.load.P95DurationMS),
 	}
+
+	s.observeMean(c, r)
 
 	// One executor either way is what rounding does to a steady count.
 	each := float64(r.prior.Executor.Cores)
@@ -104,6 +112,24 @@ func (s *step) observe(c *cluster, r *recipe) (causes []strategy.Reason) {
 		causes = append(causes, reason(causeCapped, name, "the share of its runs that reach their cap went from %.2f to %.2f", trend.Reference[CapFraction], trend.Current[CapFraction]))
 	}
 	return causes
+}
+
+// observeMean counts the dates on which a recipe's runs hold far less than its minimum of executors. After enough of them,
+// the minimum falls to the highest mean among them.
+func (s *step) observeMean(c *cluster, r *recipe) {
+	then, h, each := r.prior.History, &r.history, float64(r.prior.Executor.Cores)
+	mean := r.load.AvgExecutors * c.countedCores(r, r.load)
+	h.PlannedMean = cmp.Or(then.PlannedMean, r.priorLoad.AvgExecutors*c.countedCores(r, r.priorLoad))
+	const leastMinimum = 2
+	minimumFor := func(cores float64) int {
+		return max(exact.Ceil(cores/each), c.prior.Draft.CountRule.MinInstances, leastMinimum)
+	}
+	if !s.farBelow(mean, h.PlannedMean) || minimumFor(mean)+1 >= wantedCounts(r.prior).Min {
+		return
+	}
+	if h.LowMean = (tuner.Level{Mean: max(then.LowMean.Mean, mean), Dates: then.LowMean.Dates + 1}); h.LowMean.Dates >= s.QuietDates {
+		r.fewest, h.PlannedMean, h.LowMean = minimumFor(h.LowMean.Mean), h.LowMean.Mean, tuner.Level{}
+	}
 }
 
 // observeSize counts the dates on which the cluster as a whole is too large: for want of concurrent jobs,

@@ -24,7 +24,7 @@ type Diff struct {
 	Before   Side               `json:"before"`
 	After    Side               `json:"after"`
 
-	Hourly    PriceChange   `json:"hourly"`    // of the fleets, less any cluster whose files could not be read
+	Hourly    PriceChange   `json:"hourly"`    // of the fleets, less any cluster that is unplanned or whose files could not be read
 	Clusters  []ClusterDiff `json:"clusters"`  // those that differ, by name
 	Unchanged int           `json:"unchanged"` // how many do not
 
@@ -123,10 +123,19 @@ func Compare(ctx context.Context, before, after *tuner.Result, o DiffOptions) (*
 			continue
 		}
 		c := ClusterDiff{Name: name, Status: Changed, Changes: changesBetween(pair.before, pair.after), Hourly: d.priceChange(price(pair.before), price(pair.after))}
-		if c.Hourly.Before == nil || c.Hourly.After == nil {
-			d.note(sparktune.Warning, "unpriced", name, "its price is unknown on one side, and so is the fleet's")
+		switch {
+		case pair.before == nil && isUnplanned(before, name):
+			c.Hourly = PriceChange{After: c.Hourly.After}
+			d.note(sparktune.Warning, "unplanned", name, "it has no plan, and so no price, in the first result; the fleet's prices leave it out on both sides")
+		case pair.after == nil && isUnplanned(after, name):
+			c.Hourly = PriceChange{Before: c.Hourly.Before}
+			d.note(sparktune.Warning, "unplanned", name, "it has no plan, and so no price, in the second result; the fleet's prices leave it out on both sides")
+		default:
+			if c.Hourly.Before == nil || c.Hourly.After == nil {
+				d.note(sparktune.Warning, "unpriced", name, "its price is unknown on one side, and so is the fleet's")
+			}
+			total.Before, total.After = addMoney(total.Before, c.Hourly.Before), addMoney(total.After, c.Hourly.After)
 		}
-		total.Before, total.After = addMoney(total.Before, c.Hourly.Before), addMoney(total.After, c.Hourly.After)
 		switch {
 		case pair.before == nil:
 			c.Status = Added
@@ -144,6 +153,10 @@ func Compare(ctx context.Context, before, after *tuner.Result, o DiffOptions) (*
 	}
 	d.Hourly, d.Problems = d.priceChange(total.Before, total.After), d.Problems.Sorted()
 	return d, nil
+}
+
+func isUnplanned(r *tuner.Result, name string) bool {
+	return slices.ContainsFunc(r.Unplanned, func(u tuner.Unplanned) bool { return u.Name == name })
 }
 
 func sideOf(r *tuner.Result) Side {

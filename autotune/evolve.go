@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
@@ -70,6 +71,9 @@ func Evolve(ctx context.Context, in Input, o Options) (*Evolution, error) {
 	result, err := newStep(ref, in.Current, o).run(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if !NeedsSnapshot(in.Reference) {
+		result.Problems = append(result.Problems, changedTerms(in.Reference, result)...).Sorted()
 	}
 	analysis, err := Analyze(ctx, ref.Result, result, o)
 	if err != nil {
@@ -142,6 +146,12 @@ type step struct {
 	priors   map[string]*tuner.Cluster
 	listed   map[string]map[string]bool // the recipes that the current CSVs have, by cluster
 	clusters map[string]*cluster
+
+	today          map[string]tuner.Setup
+	mastersCounted map[string]bool                 // the clusters whose number of masters the date gives
+	sized          map[[2]string]bool              // the clusters and recipes whose executor the date's settings give
+	unanswered     map[string][]diagnostics.Signal // of the clusters that the reference could not plan
+
 	ended    []tuner.Ending
 	problems sparktune.Problems
 }
@@ -150,6 +160,16 @@ func newStep(ref reference, current *tuner.Snapshot, o Options) *step {
 	s := &step{
 		Options: o, damper: damper{o.Noise}, reference: ref, current: current, fleet: strategy.NewFleet(o.Tuner.Catalog, o.Tuner.Limits, nil),
 		priors: clustersByName(ref.Result), listed: map[string]map[string]bool{}, clusters: map[string]*cluster{}, problems: ref.problems,
+		today: current.Today(o.Tuner.Catalog), mastersCounted: map[string]bool{}, sized: map[[2]string]bool{}, unanswered: map[string][]diagnostics.Signal{},
+	}
+	for _, setup := range current.Setups {
+		s.mastersCounted[setup.Cluster] = s.mastersCounted[setup.Cluster] || setup.Master.Count > 0
+	}
+	for _, settings := range current.Settings {
+		s.sized[[2]string{settings.Cluster, settings.Recipe}] = settings.Executor.Cores > 0
+	}
+	for _, u := range ref.Unplanned {
+		s.unanswered[u.Name] = u.Signals
 	}
 	for i := range ref.History.Suspended {
 		s.priors[ref.History.Suspended[i].Name] = &ref.History.Suspended[i]
@@ -167,7 +187,7 @@ func (s *step) run(ctx context.Context) (*tuner.Result, error) {
 	if len(s.current.Metrics) == 0 && !slices.ContainsFunc(s.current.Runs, func(r diagnostics.Run) bool { return !r.Local && r.PeakExecutors > 0 }) {
 		return nil, inputError("no-metrics", "%s has no metrics and no logged run on a cluster, so there is nothing to compare", s.current.Date)
 	}
-	if was, is := s.reference.Strategy.Name, strategy.Describe(s.Tuner.Strategy).Name; was != "" && was != is {
+	if was, is, changed := s.strategies(); changed {
 		s.note(sparktune.Warning, "strategy-changed", "", "", "the reference was planned by %s, and this date by %s, so every cluster is planned anew", was, is)
 	}
 	o := s.Tuner
@@ -184,6 +204,15 @@ func (s *step) run(ctx context.Context) (*tuner.Result, error) {
 	}
 	s.annotate(result)
 	return result, nil
+}
+
+// strategies names the reference's strategy and this date's. A name that only spells out the strategy's own topology is no change.
+func (s *step) strategies() (was, is string, changed bool) {
+	then, now := s.reference.Strategy, strategy.Describe(s.Tuner.Strategy)
+	spelled := func(d strategy.Description) string {
+		return strings.TrimSuffix(d.Name, "+"+d.Topology) + "+" + d.Topology
+	}
+	return then.Name, now.Name, then.Name != "" && then.Name != now.Name && spelled(then) != spelled(now)
 }
 
 // withPlaceholders adds an empty row for each recipe to preserve. The tuner then plans its cluster and finds its

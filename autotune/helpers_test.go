@@ -1,6 +1,7 @@
 package autotune_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -113,7 +114,7 @@ func encoded(tb testing.TB, r *tuner.Result) string {
 	return string(text)
 }
 
-// checkFit works the first guarantee out anew, from the telemetry and the settings alone.
+// checkFit works the first guarantee out anew, from the telemetry, the cores that it counts and the settings alone.
 func (h *history) checkFit(s *tuner.Snapshot) {
 	h.Helper()
 	jobs, peaks := map[string]int{}, map[[2]string]float64{}
@@ -124,9 +125,10 @@ func (h *history) checkFit(s *tuner.Snapshot) {
 		if c.Master.ConcurrentJobs() < jobs[c.Name] || !c.Policy.Holds(c.Size()) {
 			h.Fatalf("%s: %s: its master or policy does not fit", s.Date, c.Name)
 		}
-		for _, r := range c.Recipes {
+		for i, r := range c.Recipes {
+			counted := cmp.Or(c.Workload.Recipes[i].Current.Cores, r.Executor.Cores)
 			capacity := c.Size().Total() * c.Workers.Node().Holds(r.Executor)
-			need := int(math.Ceil(peaks[[2]string{c.Name, r.Name}]*float64(jobs[c.Name]) - 1e-9))
+			need := int(math.Ceil(peaks[[2]string{c.Name, r.Name}]*float64(jobs[c.Name]*counted)/float64(r.Executor.Cores) - 1e-9))
 			if r.Min < 1 || r.Min > r.Initial || r.Initial > r.Max || max(r.Max, r.Instances, need) > capacity || catalog.MasterReserve+r.DriverHeap > c.Master.Memory {
 				h.Fatalf("%s: %s/%s: %+v for a need of %d on a capacity of %d", s.Date, c.Name, r.Name, r.RecipePlan, need, capacity)
 			}

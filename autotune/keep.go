@@ -7,6 +7,7 @@ import (
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/strategy"
+	"github.com/sparktune/sparktune/tuner"
 )
 
 // pinned returns a draft that builds the shape again. Its recipes are the caller's to fill in.
@@ -21,6 +22,9 @@ func pinned(d strategy.Draft, shape cost.Shape, offered catalog.Executor) strate
 	return d
 }
 
+// wantedCounts returns a recipe's counts before its queue's limit, which each date applies anew.
+func wantedCounts(r *tuner.Recipe) strategy.Counts { return cmp.Or(r.Wanted, r.Counts) }
+
 // keep builds the earlier plan for the current workload, every recipe of which it must have. Only this
 // date's boosts may add workers or enlarge the master; any other want of room is an error.
 func (c *cluster) keep(request strategy.Request) (strategy.Plan, error) {
@@ -34,8 +38,12 @@ func (c *cluster) keep(request strategy.Request) (strategy.Plan, error) {
 		g.Machine = machine
 	}
 	draft, masterMayGrow := pinned(prior.Draft, shape, prior.Recipes[0].Executor), c.workload.PromoteMaster
+	lowered := false
 	for _, r := range c.recipes {
-		sizing := strategy.Sizing{Executor: r.prior.Executor, Counts: r.prior.Counts}
+		sizing := strategy.Sizing{Executor: r.prior.Executor, Counts: wantedCounts(r.prior)}
+		if counts := &sizing.Counts; r.fewest > 0 {
+			counts.Min, counts.Initial, lowered = r.fewest, min(counts.Initial, r.fewest+draft.CountRule.InitialExtra), true
+		}
 		sizing.Executor.Heap = r.heaps[0].size
 		if r.prior.DriverHeap > 0 {
 			sizing.DriverHeap = r.heaps[1].size
@@ -65,6 +73,9 @@ func (c *cluster) keep(request strategy.Request) (strategy.Plan, error) {
 		policy.Max.Total() <= cmp.Or(request.Limits.MaxWorkers, policy.Max.Total()) {
 		if plan.Policy.Decommission > 2*policy.Decommission {
 			policy.Decommission = plan.Policy.Decommission
+		}
+		if lowered {
+			policy.Min = plan.Policy.Min
 		}
 		plan.Policy = policy
 	}

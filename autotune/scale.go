@@ -48,7 +48,7 @@ func (s *step) steerCounts(c *cluster, plan *strategy.Plan, request strategy.Req
 		}
 		counts := planned.Counts
 		if !r.ran && planned.Executor.Cores == r.prior.Executor.Cores {
-			counts = r.prior.Counts
+			counts = wantedCounts(r.prior)
 		}
 		r.scale = s.steerScale(c, r, planned, outlier)
 		if counts.Max = cmp.Or(r.scale.target, counts.Max); counts != planned.Counts {
@@ -92,7 +92,7 @@ func (s *step) steerScale(c *cluster, r *recipe, planned strategy.RecipePlan, ou
 		if course.idle = c.cause != nil && r.history.Low >= s.QuietDates && peak < float64(restate(boost.FailedExecutors))/2; course.idle {
 			return course
 		}
-		course.from, course.failed = max(planned.Max, restate(r.prior.Max)), restate(boost.FailedExecutors)
+		course.from, course.failed = max(planned.Max, restate(wantedCounts(r.prior).Max)), restate(boost.FailedExecutors)
 		course.target = course.from
 		if !r.ran {
 			course.quiet = boost.Quiet

@@ -47,7 +47,7 @@ func judge(before, after *tuner.Cluster, d damper) []tuner.Verdict {
 			}
 		}
 		if planned[then.Name] != nil {
-			t.judgeHeaps(then)
+			t.judgeHeaps(then, planned[then.Name])
 			t.judgeScaleUp(then)
 		}
 	}
@@ -62,10 +62,10 @@ func (t *trial) add(kind tuner.ChangeKind, recipe string, helped bool, format st
 	t.verdicts = append(t.verdicts, tuner.Verdict{Cluster: t.after.Name, Recipe: recipe, Kind: kind, Helped: helped, Message: fmt.Sprintf(format, args...)})
 }
 
-func (t *trial) judgeHeaps(then *tuner.Recipe) {
+func (t *trial) judgeHeaps(then, now *tuner.Recipe) {
 	for _, h := range heaps() {
-		boost := *h.boost(then)
-		if boost == nil || boost.Judged {
+		boost, later := *h.boost(then), *h.boost(now)
+		if boost == nil || boost.Judged || later != nil && later.Undeployed {
 			continue
 		}
 		change := fmt.Sprintf("the %s was raised to %s", h, h.size(t.before, then))
@@ -92,8 +92,8 @@ func (t *trial) judgeScaleUp(then *tuner.Recipe) {
 }
 
 func (t *trial) judgePromotion() {
-	switch p := promotionOf(t.before); {
-	case p == nil || p.Judged:
+	switch p, later := promotionOf(t.before), t.after.History.Promotion; {
+	case p == nil || p.Judged || later != nil && later.Undeployed:
 	case trouble(masterTrouble).recurs(t.before.Signals, t.after.Signals):
 		t.add(tuner.MasterChange, "", false, "the master was promoted to %s, and drivers were killed again", p.To)
 	default:

@@ -26,6 +26,8 @@ type Boost struct {
 	Quiet   int  `json:"quiet_dates,omitempty"` // dates in a row on which the recipe ran without that trouble
 	Lowered bool `json:"lowered,omitempty"`     // it has taken its step down since the latest rise
 	Judged  bool `json:"judged,omitempty"`      // its latest change has had a verdict
+	// Undeployed says that this date's inputs show a smaller heap in use than the one that was advised.
+	Undeployed bool `json:"undeployed,omitempty"`
 
 	_ [0]func()
 }
@@ -64,7 +66,8 @@ type Ending struct {
 	_ [0]func()
 }
 
-// A Verdict judges an earlier change by the first telemetry after it. It takes the change to have been deployed.
+// A Verdict judges an earlier change by the first telemetry after it. It takes the change to have been deployed,
+// unless the inputs show a smaller heap or master: that change has no verdict yet.
 type Verdict struct {
 	Cluster string     `json:"cluster"`
 	Recipe  string     `json:"recipe,omitempty"`
@@ -120,6 +123,8 @@ type Promotion struct {
 	State  BoostState `json:"state"`
 	Reason string     `json:"reason"`
 	Judged bool       `json:"judged,omitempty"` // it has had a verdict
+	// Undeployed says that this date's inputs show a smaller master in use than the one that was advised.
+	Undeployed bool `json:"undeployed,omitempty"`
 
 	_ [0]func()
 }
@@ -135,6 +140,11 @@ type RecipeHistory struct {
 	// Dates in a row with demand above, or far below, that.
 	High int `json:"high_dates,omitempty"`
 	Low  int `json:"low_dates,omitempty"`
+
+	// PlannedMean is the mean of cores held that the fewest executors were set for; 0 means the result's own.
+	PlannedMean float64 `json:"planned_mean_cores,omitempty"`
+	// LowMean is the dates in a row with a mean far below that, and the highest of those means.
+	LowMean Level `json:"low_mean_cores,omitzero"`
 
 	UsualCores    Level `json:"usual_cores,omitzero"`
 	UsualDuration Level `json:"usual_duration_ms,omitzero"` // of the p95

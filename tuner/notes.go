@@ -14,7 +14,7 @@ import (
 )
 
 // explainMemory gives the reasons for heaps that differ from the strategy's offer.
-func explainMemory(c *Cluster) []strategy.Reason {
+func explainMemory(c *Cluster, today Setup) []strategy.Reason {
 	var why []strategy.Reason
 	because := func(code sparktune.Code, recipe, format string, args ...any) {
 		why = append(why, strategy.Reason{Code: code, Recipe: recipe, Message: fmt.Sprintf(format, args...)})
@@ -38,7 +38,11 @@ func explainMemory(c *Cluster) []strategy.Reason {
 		}
 	}
 	if i := slices.IndexFunc(c.Workload.Recipes, func(r strategy.Recipe) bool { return r.CurrentAssumed }); i >= 0 {
-		because("defaults", "", "the executor in use is taken to be %s, Dataproc's default for today's workers", c.Workload.Recipes[i].Current)
+		if standard, _ := today.executor(); overlay(standard, c.Workload.Recipes[i].Current) == standard && standard.Cores > 0 {
+			because("defaults", "", "the executor in use is taken to be %s, Dataproc's default for today's workers", standard)
+		} else {
+			because("defaults", "", "the executors in use are taken to be those that an earlier date knew or advised, such as %s", c.Workload.Recipes[i].Current)
+		}
 	}
 	if assumed > 0 {
 		because("defaults", "", "the executor in use is unknown for %d of %d recipes, so their counts are taken to be of the planned size", assumed, len(c.Recipes))

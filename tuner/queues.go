@@ -85,7 +85,7 @@ func (c *clusterCase) limitCounts(ctx context.Context, cluster *Cluster) error {
 		if limit := alone.Limit; limit != nil && (!alone.Starts || alone.Executors == 0) {
 			return &strategy.FitError{Limit: limit.Code, Recipe: r.Name, Detail: limit.Message + " " + limit.Remedy}
 		} else if limit != nil {
-			r.Counts = r.AtMost(alone.Executors)
+			r.Wanted, r.Counts = r.Counts, r.AtMost(alone.Executors)
 			message := because("%s: queue %s grants %d of %d executors: %s %s", limit.Code, alone.Queue, alone.Executors, request.Executors, limit.Message, limit.Remedy)
 			if float64(alone.Executors) < r.Demand {
 				c.warn("queue-below-demand", r.Name, "%s", message)

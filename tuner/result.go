@@ -101,6 +101,8 @@ type Recipe struct {
 	Spark map[string]string `json:"spark"`
 	Queue string            `json:"queue,omitempty"`
 	Cost  Amounts           `json:"cost,omitzero"` // its share of the cluster's bills
+	// Wanted is the counts before its queue's limit lowered them; zero if none did.
+	Wanted strategy.Counts `json:"wanted_counts,omitzero"`
 
 	HeapBoost   *Boost        `json:"heap_boost,omitempty"`
 	DriverBoost *Boost        `json:"driver_boost,omitempty"`

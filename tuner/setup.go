@@ -30,6 +30,21 @@ func (c *clusterCase) resolveSetups(machines *catalog.Catalog) {
 	})
 }
 
+// Today returns, by cluster, the setup that [Tune] takes it to run with, with the machines looked up in the catalog.
+func (s *Snapshot) Today(machines *catalog.Catalog) map[string]Setup {
+	byCluster := map[string][]Setup{}
+	for _, setup := range s.Setups {
+		byCluster[setup.Cluster] = append(byCluster[setup.Cluster], setup)
+	}
+	today := make(map[string]Setup, len(byCluster))
+	for name, setups := range byCluster {
+		c := clusterCase{name: name, setups: setups, life: s.Lives[name]}
+		c.resolveSetups(machines)
+		today[name], _ = c.today()
+	}
+	return today
+}
+
 // today returns the setup of the whole name or else, since the metrics come from all incarnations, the
 // one that had the most vCPU time. Of equals it takes the latest.
 func (c *clusterCase) today() (Setup, bool) {

@@ -104,7 +104,8 @@ func (c *clusterCase) finish(ctx context.Context, r strategy.Request, plan strat
 	for i := range cluster.Recipes {
 		cluster.Recipes[i].Spark = sparkProperties(cluster.Recipes[i].RecipePlan, cluster.Workload.Recipes[i])
 	}
-	cluster.Why = append(cluster.Why, explainMemory(&cluster)...)
+	today, _ := c.today()
+	cluster.Why = append(cluster.Why, explainMemory(&cluster, today)...)
 	if err := c.price(&cluster, o); err != nil {
 		return Cluster{}, err
 	}
