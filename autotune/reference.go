@@ -148,7 +148,7 @@ func validateReference(r *tuner.Result) error {
 				damage = "it is listed twice"
 			}
 			if seen[c.Name] = true; damage != "" {
-				problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "plan-damaged", Cluster: c.Name, Recipe: recipe,
+				problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "bad-plan", Cluster: c.Name, Recipe: recipe,
 					Message: fmt.Sprintf("the result of %s is damaged: %s", r.Date, damage)})
 			}
 		}

@@ -158,12 +158,12 @@ func pageCheck(results []*tuner.Result) error {
 		for i := range r.Clusters {
 			c := &r.Clusters[i]
 			if len(c.Recipes) != len(c.Workload.Recipes) || !pageSettled(c.Bills) {
-				problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "bad-result", Cluster: c.Name,
+				problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "bad-plan", Cluster: c.Name,
 					Message: "in the plan of " + string(r.Date) + ", its recipes do not match its workload, or its saving its bills"})
 			}
 		}
 		if !pageSettled(r.Bills) {
-			problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "bad-result",
+			problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "bad-plan",
 				Message: "in the plan of " + string(r.Date) + ", the saving does not match the bills"})
 		}
 	}

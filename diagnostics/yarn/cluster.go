@@ -47,7 +47,7 @@ func newCluster(s *sources) (*Cluster, error) {
 	c.measure()
 	if tree := c.facts.Tree; tree != nil {
 		if partitions := max(len(tree.Labels), len(c.facts.Totals)); partitions > queue.MaxPartitions || partitions*len(tree.Queues) > queue.MaxShares {
-			return nil, problem.Place{}.Errorf("too-large", "%d queues on %d partitions are past the limit of %d partitions, or of %d for the two multiplied",
+			return nil, problem.Place{}.Errorf("limit-exceeded", "%d queues on %d partitions are past the limit of %d partitions, or of %d for the two multiplied",
 				len(tree.Queues), partitions, queue.MaxPartitions, queue.MaxShares)
 		}
 		c.sizeContainers()

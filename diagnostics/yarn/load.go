@@ -48,7 +48,7 @@ func Load(ctx context.Context, files []sparktune.Source, options Options) (*Clus
 		if err != nil {
 			return nil, problem.Place{File: f.String()}.Errorf("unreadable-file", "cannot read the file: %s", words.Cause(err))
 		} else if len(text) > maxFileBytes {
-			return nil, problem.Place{File: f.String()}.Errorf("too-large", "larger than the limit of %d MiB", maxFileBytes>>20)
+			return nil, problem.Place{File: f.String()}.Errorf("limit-exceeded", "larger than the limit of %d MiB", maxFileBytes>>20)
 		}
 		contents[i] = content{f.String(), text}
 	}
@@ -215,7 +215,7 @@ func (s *sources) configure(settings map[string]string) (err error) {
 	}
 	for _, name := range s.site.Resources {
 		if _, err := s.names.Add(name); err != nil {
-			return s.properties["yarn.resource-types"].Place.Errorf("too-large", "%v", err)
+			return s.properties["yarn.resource-types"].Place.Errorf("limit-exceeded", "%v", err)
 		}
 	}
 	return nil

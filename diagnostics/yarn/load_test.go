@@ -98,10 +98,10 @@ func TestFilesThatCannotBeUsedNameTheCause(t *testing.T) {
 		{"conflicting-files", "different schedulers", []string{twoQueues(), fairQueue("")}},
 		{"conflicting-files", "scheduler reply", []string{capacityReply("a", 0, 0), capacityReply("b", 0, 0)}},
 		{"bad-queue-name", "listed twice", []string{xmlOf("root.queues=a,a")}},
-		{"too-large", "32 levels", []string{xmlOf(deep...)}},
-		{"too-large", "50000 queues", []string{xmlOf("root.queues=" + strings.Join(wide, ","))}},
-		{"too-large", "multiplied", []string{xmlOf(append(labels, "root.queues="+strings.Join(wide[:5000], ","), vectors)...)}},
-		{"too-large", "nests deeper", []string{strings.Repeat(`{"a":`, 400) + "1" + strings.Repeat("}", 400)}},
+		{"limit-exceeded", "32 levels", []string{xmlOf(deep...)}},
+		{"limit-exceeded", "50000 queues", []string{xmlOf("root.queues=" + strings.Join(wide, ","))}},
+		{"limit-exceeded", "multiplied", []string{xmlOf(append(labels, "root.queues="+strings.Join(wide[:5000], ","), vectors)...)}},
+		{"limit-exceeded", "nests deeper", []string{strings.Repeat(`{"a":`, 400) + "1" + strings.Repeat("}", 400)}},
 	} {
 		_, err := tryLoad(t, nil, c.texts...)
 		wantInputError(t, err, c.code, c.phrase)

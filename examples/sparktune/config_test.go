@@ -73,7 +73,7 @@ func TestSettingsOfOptimalAreNotCalledUnusedWhereTheEarlierPlanChoseIt(t *testin
 	base := driftingBase(t, "--clusters", "2")
 	for _, line := range []string{"tune 2026_03_02 --strategy optimal", "refine --reference-tuning-date 2026_03_02", "auto --chain", "tune 2026_03_02"} {
 		got := command(t, append(strings.Fields(line), "--base", base, "--buffer", "0.3")...).wantStatus(t, exitDone)
-		if strings.Contains(got.stderr, "[setting-unused]") != (line == "tune 2026_03_02") {
+		if strings.Contains(got.stderr, "[flag-ignored]") != (line == "tune 2026_03_02") {
 			t.Errorf("%s:\n%s", line, got.stderr)
 		}
 	}

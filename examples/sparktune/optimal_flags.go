@@ -64,7 +64,7 @@ func (f optimalFlags) ignoredBy(s strategy.Strategy) sparktune.Problems {
 	if _, reads := s.(optimal.Strategy); reads || reflect.ValueOf(f).IsZero() {
 		return nil
 	}
-	return sparktune.Problems{{Severity: sparktune.Warning, Code: "setting-unused", Message: fmt.Sprintf(
+	return sparktune.Problems{{Severity: sparktune.Warning, Code: "flag-ignored", Message: fmt.Sprintf(
 		"the strategy %s ignores the settings of optimal (worker vCPUs, speed, custom machines, spot share, buffer, driver heap, slowdown, deadline); add --strategy optimal", s.Name())}}
 }
 

@@ -54,7 +54,7 @@ func TestOptimalFlagsReachThePlan(t *testing.T) {
 
 func TestOptimalFlagsAreNeverSilentlyIgnored(t *testing.T) {
 	tune := mockedFleet(t)
-	for flags, want := range map[string]string{"--spot-share 0.3": "setting-unused", "--strategy optimal --deadline 10m": "no-replay"} {
+	for flags, want := range map[string]string{"--spot-share 0.3": "flag-ignored", "--strategy optimal --deadline 10m": "no-replay"} {
 		if got := command(t, append(tune, strings.Fields(flags)...)...).wantStatus(t, exitDone); !strings.Contains(got.stderr, want) {
 			t.Errorf("%s: %s", flags, got.stderr)
 		}

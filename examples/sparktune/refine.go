@@ -54,7 +54,7 @@ func (r *refineCommand) Run(c *console, line *kong.Context) error {
 	}
 	// A strategy of the user's own is unknown here; it would be asked only where a boost outgrows the machine.
 	if r.use(cmp.Or(earlier.Strategy.Name, "default"), &options) == nil && options.Strategy.Name() != earlier.Strategy.Name {
-		r.unused = append(r.unused, sparktune.Problem{Severity: sparktune.Warning, Code: "setting-unused", Message: fmt.Sprintf(
+		r.unused = append(r.unused, sparktune.Problem{Severity: sparktune.Warning, Code: "flag-ignored", Message: fmt.Sprintf(
 			"refine keeps the machines of %s; %s plans only clusters that a boost outgrows. Run tune to change strategy", earlier.Strategy.Name, options.Strategy.Name())})
 	}
 	from := source{date: date, metricsOptional: true}

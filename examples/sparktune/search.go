@@ -186,7 +186,7 @@ func (cmd searchCommand) space(runs *input.Runs, model *scaling.Model) (optimal.
 	if cmd.Region == "" {
 		space, problems, err := runs.Space(cmd.Workload)
 		if len(cmd.Families) > 0 || disk != (catalog.Disk{}) || cmd.Currency != "" {
-			problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: "setting-unused",
+			problems = append(problems, sparktune.Problem{Severity: sparktune.Warning, Code: "flag-ignored",
 				Message: "families, disks and currency apply only with --region; the file's machines and prices are used"})
 		}
 		return space, nil, problems, err

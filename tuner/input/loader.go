@@ -18,7 +18,7 @@ import (
 // Limits on counts. They keep every later sum and product far from overflow.
 const (
 	maxRows         = 2_000_000
-	maxEventRows    = 20_000_000
+	maxEventRows    = 5_000_000
 	maxCount        = 100_000 // of executors, workers or concurrent jobs
 	maxTotal        = 1<<31 - 1
 	maxClusterBytes = 200 // leaves room for the endings of its files' names

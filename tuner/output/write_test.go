@@ -181,6 +181,7 @@ func TestClusterNamesStayTextAndInside(t *testing.T) {
 	}
 }
 
+// Fault I11: the files of a renamed cluster go.
 func TestWriteReplacesOnlyWhatATunerWrote(t *testing.T) {
 	dir := t.TempDir()
 	others := map[string]string{"notes.txt": "mine", "a.json": "mine", "_diff_summary.txt": "another command's", "deploy.sh": "another set's"}

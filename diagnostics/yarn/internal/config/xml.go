@@ -52,7 +52,7 @@ type Document struct {
 func ReadXML(file string, text []byte) (*Document, error) {
 	place := problem.Place{File: file}
 	if len(text) > MaxXMLBytes {
-		return nil, place.Errorf("too-large", "larger than the limit of %d MiB for XML", MaxXMLBytes>>20)
+		return nil, place.Errorf("limit-exceeded", "larger than the limit of %d MiB for XML", MaxXMLBytes>>20)
 	}
 	d := &Document{File: file, Properties: Properties{}}
 	root, err := d.parse(text)
@@ -100,7 +100,7 @@ func (d *Document) parse(text []byte) (*element, error) {
 			e, parent := &element{name: token.Name.Local, attrs: token.Attr, line: line}, open[len(open)-1]
 			switch {
 			case len(open) > maxNesting:
-				return nil, place.Errorf("too-large", "elements nest deeper than the limit of %d queue levels allows", queue.MaxDepth)
+				return nil, place.Errorf("limit-exceeded", "elements nest deeper than the limit of %d queue levels allows", queue.MaxDepth)
 			case parent == top && len(top.children) > 0:
 				return nil, place.Errorf("bad-xml", "<%s> follows the end of the root element", e.name)
 			case parent == top:

@@ -117,9 +117,9 @@ func (t *Tree) Add(parent *Queue, name string, place problem.Place) (*Queue, err
 	case t.byPath[q.Path] != nil:
 		return nil, place.Errorf("bad-queue-name", "queue %s is listed twice", q.Path)
 	case len(t.Queues) == MaxQueues:
-		return nil, place.Errorf("too-large", "more than the limit of %d queues", MaxQueues)
+		return nil, place.Errorf("limit-exceeded", "more than the limit of %d queues", MaxQueues)
 	case strings.Count(q.Path, ".") >= MaxDepth:
-		return nil, place.Errorf("too-large", "queue %s is deeper than the limit of %d levels", q.Path, MaxDepth)
+		return nil, place.Errorf("limit-exceeded", "queue %s is deeper than the limit of %d levels", q.Path, MaxDepth)
 	}
 	if parent != nil {
 		parent.Children, parent.Leaf = append(parent.Children, q), false
@@ -135,7 +135,7 @@ func (t *Tree) AddLabel(label string) error {
 		return nil
 	}
 	if len(t.Labels) == MaxPartitions {
-		return problem.Place{File: t.File}.Errorf("too-large", "more than the limit of %d partitions", MaxPartitions)
+		return problem.Place{File: t.File}.Errorf("limit-exceeded", "more than the limit of %d partitions", MaxPartitions)
 	}
 	t.Labels = slices.Insert(t.Labels, at, label)
 	return nil

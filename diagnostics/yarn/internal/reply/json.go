@@ -82,7 +82,7 @@ func (r *reader) explainSyntax(text []byte) error {
 	text = bareNaN.ReplaceAll(text, []byte("1.0"))
 	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage)))
 	if !ok {
-		return r.place.Errorf("too-large", "the JSON nests deeper than the limit of %d levels", fastjson.MaxDepth)
+		return r.place.Errorf("limit-exceeded", "the JSON nests deeper than the limit of %d levels", fastjson.MaxDepth)
 	}
 	r.place.Line = 1 + strings.Count(string(text[:syntax.Offset]), "\n")
 	return r.place.Errorf("bad-json", "not JSON, or cut short: %v", syntax)
@@ -198,7 +198,7 @@ func (r *reader) resources(v *fastjson.Value, key string) resource.Vector {
 func (r *reader) kind(name string) int {
 	at, err := r.names.Add(name)
 	if err != nil {
-		r.keep(r.place.Errorf("too-large", "%v", err))
+		r.keep(r.place.Errorf("limit-exceeded", "%v", err))
 	}
 	return at
 }
