@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -169,6 +171,15 @@ func (f *tuneFlags) snapshot(c *console, from source) (*tuner.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	spareMemoryFor(s)
 	s.Date, s.Problems = cmp.Or(s.Date, tuner.DateOf(c.now)), append(s.Problems, f.unused...)
 	return s, nil
+}
+
+// spareMemoryFor collects garbage sooner for a very large fleet, where that costs little time and saves a tenth of the memory.
+func spareMemoryFor(s *tuner.Snapshot) {
+	const manyRecipes, heapGrowthPercent = 100_000, 70
+	if len(s.Metrics) > manyRecipes && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(heapGrowthPercent)
+	}
 }
