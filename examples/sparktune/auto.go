@@ -231,10 +231,7 @@ func (a *autoCommand) load(c *console, base input.Base, date tuner.Date, current
 			flags.EventLogs = append(flags.EventLogs, strings.ReplaceAll(path, datePlaceholder, string(date)))
 		}
 	}
-	if len(flags.EventLogs) > 0 && !isFolder(filepath.Join(a.Base, "inputs", string(date))) {
-		return flags.snapshot(c, source{date: date}) // logs need no folder of CSVs
-	}
-	return flags.snapshot(c, source{base: base, inBase: true, date: date})
+	return flags.snapshot(c, flags.dateIn(base, date))
 }
 
 func (a *autoCommand) write(c *console, e *autotune.Evolution) error {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 
 	"github.com/alecthomas/kong"
 	"github.com/sparktune/sparktune"
@@ -57,10 +56,8 @@ func (r *refineCommand) Run(c *console, line *kong.Context) error {
 		r.unused = append(r.unused, sparktune.Problem{Severity: sparktune.Warning, Code: "flag-ignored", Message: fmt.Sprintf(
 			"refine keeps the machines of %s; %s plans only clusters that a boost outgrows. Run tune to change strategy", earlier.Strategy.Name, options.Strategy.Name())})
 	}
-	from := source{date: date, metricsOptional: true}
-	if len(r.EventLogs) == 0 || isFolder(filepath.Join(r.Base, "inputs", string(date))) { // logs need no folder of CSVs
-		from.base, from.inBase = base, true
-	}
+	from := r.dateIn(base, date)
+	from.metricsOptional = true
 	snapshot, err := r.snapshot(c, from)
 	if err != nil {
 		return err

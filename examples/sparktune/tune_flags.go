@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -107,7 +108,7 @@ func (f *tuneFlags) options(c *console, base input.Base) (tuner.Options, error) 
 		Limits: strategy.Limits{MaxWorkers: f.MaxWorkers, Disk: catalog.Disk{Type: catalog.DiskType(f.DiskType), GB: f.DiskSize}},
 	}
 	for _, family := range f.Families {
-		o.Limits.Families = append(o.Limits.Families, catalog.Family(strings.ToLower(strings.TrimSpace(family))))
+		o.Limits.Families = append(o.Limits.Families, familyNamed(family))
 	}
 	if f.MemoryHeapBoostFactor == 0 || f.EURPerUSD.Sign() == 0 {
 		return o, usagef("--memory-heap-boost-factor must be from 1 to 5, and --eur-per-usd above 0")
@@ -154,6 +155,14 @@ func (f *tuneFlags) quotas() (strategy.Quotas, error) {
 		q.Limits[strategy.Addresses] = 1<<(32-prefix) - reservedAddresses
 	}
 	return q, nil
+}
+
+// dateIn returns where a date of the base lies. Event logs need no folder of CSVs.
+func (f *tuneFlags) dateIn(base input.Base, date tuner.Date) source {
+	if len(f.EventLogs) > 0 && !isFolder(filepath.Join(f.Base, "inputs", string(date))) {
+		return source{date: date}
+	}
+	return source{base: base, inBase: true, date: date}
 }
 
 // snapshot loads one date's telemetry, with the files that the flags name.
