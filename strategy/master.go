@@ -12,6 +12,8 @@ import (
 // A driver is the heap that a plan sets for a recipe; 0 leaves Dataproc's default.
 type driver struct{ heap, unboosted sparktune.MiB }
 
+func (d driver) boostedByDefault() bool { return d.unboosted > 0 && d.heap == 0 }
+
 // Hosts reports whether a master of that type admits the workload's jobs and has room for their
 // drivers, each given at least driverHeap. It leaves promotion aside; see [Request.Master].
 func (r Request) Hosts(master catalog.Machine, driverHeap sparktune.MiB) bool {
@@ -106,9 +108,12 @@ func (w Workload) drivers(base, master catalog.Machine, draft Draft) []driver {
 		drivers[i] = d
 	}
 	// Where the default of a larger master gives the boost, spell it out if there is room to promise it.
+	if !slices.ContainsFunc(drivers, driver.boostedByDefault) {
+		return drivers
+	}
 	spelled := slices.Clone(drivers)
 	for i, d := range drivers {
-		if d.unboosted > 0 && d.heap == 0 {
+		if d.boostedByDefault() {
 			spelled[i].heap = master.DefaultDriverHeap()
 		}
 	}
