@@ -73,9 +73,7 @@ func (f *fleetCase) leftovers(r *Result, o Options) sparktune.Problems {
 		if c.yarn != nil {
 			c.warn("settings-unused", "", "it has a queue configuration but no metrics")
 		}
-		for name := range c.settings {
-			c.warn("settings-unused", name, "it has settings but no metrics")
-		}
+		c.noteUnusedSettings()
 		if len(c.life.Incarnations()) > 0 {
 			r.Jobless = append(r.Jobless, c.jobless(o))
 		}

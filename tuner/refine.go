@@ -187,21 +187,21 @@ func (c *clusterCase) reboost(before *Cluster, date Date, factor float64) {
 	}
 	remedies := remediesByRecipe(c.signals)
 	// On an evolved date, an error may be one that an earlier boost answered, and a boost may answer an earlier date's error.
-	unseen := remediesByRecipe(slices.DeleteFunc(slices.Clone(c.signals), func(now diagnostics.Signal) bool {
+	recent := remediesByRecipe(slices.DeleteFunc(slices.Clone(c.signals), func(now diagnostics.Signal) bool {
 		return slices.ContainsFunc(before.Signals, func(then diagnostics.Signal) bool {
 			return then.Code == now.Code && then.Recipe == now.Recipe && now.Count <= then.Count && !now.Latest.After(then.Latest)
 		})
 	}))
-	ranOut := func(signalled, unseen bool, boost *Boost) bool {
+	ranOut := func(signalled, recent bool, boost *Boost) bool {
 		if before.History.Action == "" || boost == nil {
 			return signalled
 		}
-		return unseen || boost.Since == date
+		return recent || boost.Since == date
 	}
 	for i := range c.workload.Recipes {
 		r, then := &c.workload.Recipes[i], &before.Recipes[i]
-		r.HeapFactor = factorIf(ranOut(remedies[r.Name].BoostExecutor, unseen[r.Name].BoostExecutor, then.HeapBoost), factor)
-		r.DriverFactor = factorIf(ranOut(remedies[r.Name].BoostDriver, unseen[r.Name].BoostDriver, then.DriverBoost), factor)
+		r.HeapFactor = factorIf(ranOut(remedies[r.Name].BoostExecutor, recent[r.Name].BoostExecutor, then.HeapBoost), factor)
+		r.DriverFactor = factorIf(ranOut(remedies[r.Name].BoostDriver, recent[r.Name].BoostDriver, then.DriverBoost), factor)
 		if queue := before.Recipes[i].Queue; queue != "" {
 			c.queues[r.Name] = queue
 		}

@@ -120,13 +120,19 @@ func (c *clusterCase) shapeDuring(span cost.Span, today Setup) cost.Shape {
 		return today.Shape
 	}
 	// An audit log may name the types and leave the rest to the cluster's description.
-	shape := c.setups[i].Shape
-	for g, known := range map[*cost.Group]cost.Group{&shape.Master: today.Master, &shape.Workers: today.Workers, &shape.Secondary: today.Secondary} {
-		if g.Name == "" && g.Count == 0 && today.Since.IsZero() && g != &shape.Secondary {
-			*g = known
-		} else if g.Name == known.Name {
+	filled := func(g, known cost.Group, mayBeLeftOut bool) cost.Group {
+		if mayBeLeftOut && g.Name == "" && g.Count == 0 {
+			return known
+		}
+		if g.Name == known.Name {
 			g.Disk = cmp.Or(g.Disk, known.Disk)
 		}
+		return g
 	}
-	return shape
+	logged, described := c.setups[i], today.Since.IsZero()
+	return cost.Shape{
+		Master:    filled(logged.Master, today.Master, described),
+		Workers:   filled(logged.Workers, today.Workers, described),
+		Secondary: filled(logged.Secondary, today.Secondary, false),
+	}
 }

@@ -46,6 +46,7 @@ func (c *clusterCase) describeWorkload(o Options) {
 		w.Masters = 3
 	}
 	c.noteDefaults()
+	c.noteUnusedSettings()
 }
 
 // remediesByRecipe joins the remedies that the tuner acts on; the largest size of each kind holds.
@@ -121,13 +122,16 @@ func recount(m strategy.Metrics, from, to int) strategy.Metrics {
 	return m
 }
 
-// noteDefaults records which inputs were empty, and which settings name no recipe.
+// noteDefaults records which inputs were empty.
 func (c *clusterCase) noteDefaults() {
 	for _, m := range c.metrics {
 		if len(m.Defaulted) > 0 {
 			c.why = append(c.why, strategy.Reason{Code: "defaults", Recipe: m.Recipe, Message: "empty, so defaulted: " + strings.Join(m.Defaulted, ", ")})
 		}
 	}
+}
+
+func (c *clusterCase) noteUnusedSettings() {
 	for name := range c.settings {
 		if _, planned := slices.BinarySearch(c.evidence.Recipes, name); !planned {
 			c.warn("settings-unused", name, "it has settings but no metrics")
