@@ -10,6 +10,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/cost"
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/internal/order"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 )
@@ -158,11 +159,11 @@ func validateReference(r *tuner.Result) error {
 
 func damageIn(c *tuner.Cluster) (recipe, damage string) {
 	switch {
-	case c.Name == "" || c.Master.Name == "" || c.Workers.Name == "" || !within(c.Workers.Count, 1, mostCount) || !within(c.Secondary.Count, 0, mostCount):
+	case c.Name == "" || c.Master.Name == "" || c.Workers.Name == "" || !order.Within(1, mostCount, c.Workers.Count) || !order.Within(0, mostCount, c.Secondary.Count):
 		return "", "it lacks a name, a machine type or workers"
 	case len(c.Recipes) == 0 || len(c.Recipes) != len(c.Workload.Recipes):
 		return "", "its recipes are not those of its workload"
-	case !within(c.Draft.Buffer, 0, 100) || !within(c.Draft.SpotShare, 0, 1) || !within(c.Draft.Executor.Cores, 0, mostCores) || !within(c.Workload.Concurrency, 0, 1e6):
+	case !order.Within(0, 100, c.Draft.Buffer) || !order.Within(0, 1, c.Draft.SpotShare) || !order.Within(0, mostCores, c.Draft.Executor.Cores) || !order.Within(0, 1e6, c.Workload.Concurrency):
 		return "", "its draft or concurrency is out of range"
 	}
 	for i := range c.Recipes {
@@ -170,19 +171,17 @@ func damageIn(c *tuner.Cluster) (recipe, damage string) {
 		switch {
 		case r.Name == "" || r.Name != load.Name || i > 0 && r.Name <= c.Recipes[i-1].Name:
 			return r.Name, "its recipes are not those of its workload, in order of name"
-		case !within(r.Executor.Cores, 1, mostCores) || !within(r.Executor.Heap, 1, mostMemory) || !within(r.DriverHeap, 0, mostMemory):
+		case !order.Within(1, mostCores, r.Executor.Cores) || !order.Within(1, mostMemory, r.Executor.Heap) || !order.Within(0, mostMemory, r.DriverHeap):
 			return r.Name, "its executor lacks cores or a heap"
-		case !within(min(r.Min, r.Initial, r.Instances, r.Max), 0, mostCount) || !within(max(r.Min, r.Initial, r.Instances, r.Max), 1, mostCount):
+		case !order.Within(0, mostCount, min(r.Min, r.Initial, r.Instances, r.Max)) || !order.Within(1, mostCount, max(r.Min, r.Initial, r.Instances, r.Max)):
 			return r.Name, "its numbers of executors are out of range"
-		case slices.ContainsFunc(valuesOf(load.Metrics)[:], func(v float64) bool { return !within(v, 0, 1e15) }) || load.P95Executors > 1e7:
+		case slices.ContainsFunc(valuesOf(load.Metrics)[:], func(v float64) bool { return !order.Within(0, 1e15, v) }) || load.P95Executors > 1e7:
 			return r.Name, "a metric is negative or impossibly large"
 		case r.History.LastSeen != "" && r.History.LastSeen.Time().IsZero():
 			return r.Name, fmt.Sprintf("it was last seen on %q, which is no date", r.History.LastSeen)
-		case slices.ContainsFunc([]*tuner.Boost{r.HeapBoost, r.DriverBoost, r.ScaleUp}, func(b *tuner.Boost) bool { return b != nil && !within(b.Factor, 1, 1e30) }):
+		case slices.ContainsFunc([]*tuner.Boost{r.HeapBoost, r.DriverBoost, r.ScaleUp}, func(b *tuner.Boost) bool { return b != nil && !order.Within(1, 1e30, b.Factor) }):
 			return r.Name, "a boost has a factor below 1"
 		}
 	}
 	return "", ""
 }
-
-func within[T cmp.Ordered](value, least, most T) bool { return value >= least && value <= most }

@@ -157,7 +157,6 @@ func validate(s *Snapshot) error {
 	refuse := func(k key, message string) {
 		problems = append(problems, sparktune.Problem{Severity: sparktune.Error, Code: "bad-snapshot", Cluster: k.cluster, Recipe: k.recipe, Message: message})
 	}
-	within := func(x, limit float64) bool { return x >= 0 && x <= limit }
 	seen := make(map[key]bool, len(s.Metrics))
 	for _, m := range s.Metrics {
 		k := key{m.Cluster, m.Recipe}
@@ -166,9 +165,9 @@ func validate(s *Snapshot) error {
 			refuse(k, "metrics need a cluster and a recipe")
 		case seen[k]:
 			refuse(k, "its metrics are given twice")
-		case !within(m.AvgExecutors, mostExecutors) || !within(m.P95Executors, mostExecutors) || !within(float64(m.Concurrency), mostJobs) ||
-			!within(m.AvgDurationMS, mostMillis) || !within(m.P95DurationMS, mostMillis) || m.Runs < 0 ||
-			m.CapFraction != nil && !within(*m.CapFraction, math.MaxFloat64):
+		case !order.Within(0, mostExecutors, m.AvgExecutors) || !order.Within(0, mostExecutors, m.P95Executors) || !order.Within(0, mostJobs, float64(m.Concurrency)) ||
+			!order.Within(0, mostMillis, m.AvgDurationMS) || !order.Within(0, mostMillis, m.P95DurationMS) || m.Runs < 0 ||
+			m.CapFraction != nil && !order.Within(0, math.MaxFloat64, *m.CapFraction):
 			refuse(k, "a metric is negative, not a number or impossibly large")
 		}
 		seen[k] = true

@@ -12,6 +12,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/order"
 	"github.com/sparktune/sparktune/internal/parallel"
 	"github.com/sparktune/sparktune/internal/words"
 	"github.com/sparktune/sparktune/strategy"
@@ -85,19 +86,18 @@ func (o Options) draft() strategy.Draft {
 }
 
 func (o Options) validate(c *catalog.Catalog) error {
-	within := func(x, least, most float64) bool { return x >= least && x <= most }
 	switch {
 	case o.MaxWorkerVCPUs < 0:
 		return badOption("max worker vCPUs", o.MaxWorkerVCPUs, "a number above zero")
 	case o.MinWorkerVCPUs < 0 || o.MaxWorkerVCPUs > 0 && o.MinWorkerVCPUs > o.MaxWorkerVCPUs:
 		return badOption("min worker vCPUs", o.MinWorkerVCPUs, "a number from zero up to the maximum")
-	case !within(o.SpotShare, 0, 1):
+	case !order.Within(0, 1, o.SpotShare):
 		return badOption("spot share", o.SpotShare, "0 to 1")
-	case o.Buffer != nil && !within(*o.Buffer, 0, 4):
+	case o.Buffer != nil && !order.Within(0, 4, *o.Buffer):
 		return badOption("buffer", *o.Buffer, "a share from 0 to 4, such as 0.25")
 	case o.DriverHeap != 0 && o.DriverHeap < 512:
 		return badOption("driver heap", o.DriverHeap, "at least 512m")
-	case !within(o.Slowdown, 0, 4):
+	case !order.Within(0, 4, o.Slowdown):
 		return badOption("slowdown", o.Slowdown, "a share from 0 to 4, such as 0.1")
 	case o.Deadline < 0:
 		return badOption("deadline", o.Deadline, "a time above zero")
@@ -106,7 +106,7 @@ func (o Options) validate(c *catalog.Catalog) error {
 	}
 	families := slices.Sorted(maps.Keys(o.Speed))
 	for _, f := range families {
-		if !within(o.Speed[f], 0.1, 10) {
+		if !order.Within(0.1, 10, o.Speed[f]) {
 			return badOption("speed of "+string(f), o.Speed[f], "0.1 to 10")
 		}
 	}

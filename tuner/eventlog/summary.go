@@ -13,6 +13,7 @@ import (
 
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/diagnostics"
+	"github.com/sparktune/sparktune/internal/order"
 	"github.com/sparktune/sparktune/strategy/scaling"
 )
 
@@ -216,15 +217,11 @@ func plausible(r diagnostics.Run) bool {
 		at = step.At
 	}
 	return !r.Start.IsZero() && (e.Cores == 0) == (e.Heap == 0) &&
-		inRange(lastInstant, r.Duration, r.BusyTime) &&
-		inRange(largestAmount, r.ExecutorTime, r.CoreTime, r.IdleTime, r.TaskTime, r.RunTime, r.GCTime) &&
-		inRange(maxCores, e.Cores, r.TaskCores) &&
-		inRange(r.ExecutorsAdded, r.PeakExecutors) &&
-		inRange(r.Tasks, r.FailedTasks) &&
-		inRange(128*maxMemory, e.Heap, e.Overhead, e.OffHeap, e.Python, r.DriverHeap, r.ApplicationMaster.Memory, r.Node.Memory, r.Node.Step,
+		order.Within(0, lastInstant, r.Duration, r.BusyTime) &&
+		order.Within(0, largestAmount, r.ExecutorTime, r.CoreTime, r.IdleTime, r.TaskTime, r.RunTime, r.GCTime) &&
+		order.Within(0, maxCores, e.Cores, r.TaskCores) &&
+		order.Within(0, r.ExecutorsAdded, r.PeakExecutors) &&
+		order.Within(0, r.Tasks, r.FailedTasks) &&
+		order.Within(0, 128*maxMemory, e.Heap, e.Overhead, e.OffHeap, e.Python, r.DriverHeap, r.ApplicationMaster.Memory, r.Node.Memory, r.Node.Step,
 			r.ExecutorMemory.PeakHeap, r.ExecutorMemory.ManagedHeap, r.DriverMemory.PeakHeap, r.DriverMemory.ManagedHeap, r.Losses.ContainerUsed)
-}
-
-func inRange[T ~int | ~int64](limit T, values ...T) bool {
-	return slices.Min(values) >= 0 && slices.Max(values) <= limit
 }

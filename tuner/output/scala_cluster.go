@@ -13,6 +13,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/order"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 )
@@ -133,7 +134,7 @@ func (f *scalaFolder) shape(c *tuner.Cluster, conf tunedCluster) (err error) {
 			return fmt.Errorf("the machine type %.60q is not in the catalog", name)
 		}
 	}
-	if !within(1, mostCores, conf.Workers) {
+	if !order.Within(1, mostCores, conf.Workers) {
 		return fmt.Errorf("num_workers is %d", conf.Workers)
 	}
 	group := func(name string, count int) cost.Group {

@@ -9,6 +9,7 @@ import (
 	"github.com/sparktune/sparktune"
 	"github.com/sparktune/sparktune/catalog"
 	"github.com/sparktune/sparktune/cost"
+	"github.com/sparktune/sparktune/internal/order"
 	"github.com/sparktune/sparktune/strategy"
 	"github.com/sparktune/sparktune/tuner"
 )
@@ -60,15 +61,6 @@ func (v *validator) require(holds bool, otherwise string) {
 	}
 }
 
-func within[T ~int | ~int64 | ~float64](least, most T, values ...T) bool {
-	for _, x := range values {
-		if inside := x >= least && x <= most; !inside {
-			return false
-		}
-	}
-	return true
-}
-
 func (v *validator) date(d tuner.Date, key string) {
 	if d != "" && tuner.DateOf(d.Time()) != d {
 		v.require(false, fmt.Sprintf("%s %.40q is not a date such as 2026_03_14", key, d))
@@ -84,14 +76,14 @@ func (v *validator) check(c *tuner.Cluster) {
 	groups := c.Groups()
 	for _, g := range groups {
 		v.require(validMachine(g.Machine), "a machine lacks its name, vCPUs or memory")
-		v.require(within(0, mostCount, g.Count, g.Disk.GB, g.Disk.LocalSSDs), "a number of nodes or a disk's size is impossible")
+		v.require(order.Within(0, mostCount, g.Count, g.Disk.GB, g.Disk.LocalSSDs), "a number of nodes or a disk's size is impossible")
 	}
 	v.require(c.Master.Count > 0 && c.Workers.Count > 0, "it has no master or no workers")
 	v.require(validNode(c.Node) && c.Node.Memory > 0 && c.Node.VCores > 0, "YARN's share of a worker is impossible")
 	v.require(validSize(c.Policy.Min) && validSize(c.Policy.Max) && c.Policy.Holds(c.Size()), "its autoscaling policy does not hold its workers")
-	v.require(within(0, mostMillis, c.Policy.Cooldown, c.Policy.Decommission) && within(0, 1, c.Policy.ScaleUpFactor, c.Policy.ScaleDownFactor),
+	v.require(order.Within(0, mostMillis, c.Policy.Cooldown, c.Policy.Decommission) && order.Within(0, 1, c.Policy.ScaleUpFactor, c.Policy.ScaleDownFactor),
 		"its autoscaling policy has an impossible time or factor")
-	v.require(within(0, c.Size().Total(), c.BoostWorkers) && within(0, mostCount, c.Workload.Concurrency), "boost_workers or its concurrency is impossible")
+	v.require(order.Within(0, c.Size().Total(), c.BoostWorkers) && order.Within(0, mostCount, c.Workload.Concurrency), "boost_workers or its concurrency is impossible")
 	v.date(c.History.PlannedOn, "history.planned_on")
 	v.bills(c.Bills)
 	for _, in := range c.Estimate.Timeline {
@@ -142,14 +134,14 @@ func (v *validator) draft(c *tuner.Cluster) {
 	for _, overlap := range w.Overlaps {
 		for _, share := range overlap {
 			_, known := slices.BinarySearchFunc(c.Recipes, share.Recipe, compareName)
-			v.require(known && within(0, 1, share.Part), "an overlap names an unknown recipe or an impossible part")
+			v.require(known && order.Within(0, 1, share.Part), "an overlap names an unknown recipe or an impossible part")
 		}
 	}
 	if d.Worker.Name == "" {
 		return
 	}
 	v.require(w.Cluster == c.Name, "its workload is that of another cluster")
-	v.require(within(0, 100, d.Buffer) && within(0, 1, d.SpotShare) && within(0, mostCount, d.MinWorkers) && within(0, mostMemory, d.DriverHeap) &&
+	v.require(order.Within(0, 100, d.Buffer) && order.Within(0, 1, d.SpotShare) && order.Within(0, mostCount, d.MinWorkers) && order.Within(0, mostMemory, d.DriverHeap) &&
 		validOrUnknown(d.Executor), "its draft has an impossible number")
 	for i := range c.Recipes {
 		own := d.Recipes[c.Recipes[i].Name]
@@ -158,11 +150,11 @@ func (v *validator) draft(c *tuner.Cluster) {
 }
 
 func (v *validator) settings(r *tuner.Recipe, c *tuner.Cluster) {
-	if !validExecutor(r.Executor) || !within(0, mostMemory, r.DriverHeap, r.UnboostedHeap, r.UnboostedDriverHeap) {
+	if !validExecutor(r.Executor) || !order.Within(0, mostMemory, r.DriverHeap, r.UnboostedHeap, r.UnboostedDriverHeap) {
 		v.require(false, "its executor lacks cores or a heap, or a size is impossible")
 		return
 	}
-	v.require(within(0, mostCount, r.Instances, r.Min, r.Initial, r.Max) && within(0, mostCount, r.Demand), "a number of executors is impossible")
+	v.require(order.Within(0, mostCount, r.Instances, r.Min, r.Initial, r.Max) && order.Within(0, mostCount, r.Demand), "a number of executors is impossible")
 	// The Scala tuner's plans, which have no draft, are kept as they are even where they cannot run.
 	if c.Draft.Worker.Name != "" {
 		v.require(r.Min <= r.Initial && r.Initial <= r.Max, "its minimum, initial and maximum executors are out of order")
@@ -170,7 +162,7 @@ func (v *validator) settings(r *tuner.Recipe, c *tuner.Cluster) {
 	}
 	for _, boost := range []*tuner.Boost{r.HeapBoost, r.DriverBoost, r.ScaleUp} {
 		if boost != nil {
-			v.require(within(1, mostFactor, boost.Factor), "a boost's factor is below 1 or impossibly large")
+			v.require(order.Within(1, mostFactor, boost.Factor), "a boost's factor is below 1 or impossibly large")
 			v.date(boost.Since, "since")
 		}
 	}
@@ -181,22 +173,24 @@ func (v *validator) settings(r *tuner.Recipe, c *tuner.Cluster) {
 }
 
 func (v *validator) load(r *strategy.Recipe) {
-	v.require(within(0, mostCount, r.AvgExecutors, r.P95Executors) && within(0, mostMillis, r.AvgDurationMS, r.P95DurationMS, float64(r.Longest)) &&
+	v.require(order.Within(0, mostCount, r.AvgExecutors, r.P95Executors) && order.Within(0, mostMillis, r.AvgDurationMS, r.P95DurationMS, float64(r.Longest)) &&
 		r.Runs >= 0 && r.MaxExecutors >= 0 && (r.CapFraction == nil || *r.CapFraction >= 0), "a metric is negative or impossibly large")
 	v.require(validOrUnknown(r.Current) && validOrUnknown(r.Need) && validOrUnknown(r.ApplicationMaster) && validNode(r.MaxContainer) &&
-		within(0, mostMemory, r.DriverNeed) && within(0, mostFactor, r.HeapFactor, r.DriverFactor), "its workload has an impossible size or factor")
+		order.Within(0, mostMemory, r.DriverNeed) && order.Within(0, mostFactor, r.HeapFactor, r.DriverFactor), "its workload has an impossible size or factor")
 }
 
 func validMachine(m catalog.Machine) bool {
-	return m.Name != "" && within(1, mostCores, m.VCPUs) && within(1, mostMemory, m.Memory)
+	return m.Name != "" && order.Within(1, mostCores, m.VCPUs) && order.Within(1, mostMemory, m.Memory)
 }
 
-func validSize(s cost.Size) bool { return within(0, mostCount, s.Primary, s.Secondary) }
+func validSize(s cost.Size) bool { return order.Within(0, mostCount, s.Primary, s.Secondary) }
 
-func validNode(n catalog.Node) bool { return within(0, mostMemory, n.Memory, n.Step) && n.VCores >= 0 }
+func validNode(n catalog.Node) bool {
+	return order.Within(0, mostMemory, n.Memory, n.Step) && n.VCores >= 0
+}
 
 func validOrUnknown(e catalog.Executor) bool {
-	return within(0, mostCores, e.Cores) && within(0, mostMemory, e.Heap, e.Overhead, e.OffHeap, e.Python)
+	return order.Within(0, mostCores, e.Cores) && order.Within(0, mostMemory, e.Heap, e.Overhead, e.OffHeap, e.Python)
 }
 
 func validExecutor(e catalog.Executor) bool { return e.Cores > 0 && e.Heap > 0 && validOrUnknown(e) }
